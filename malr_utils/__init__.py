@@ -1,0 +1,8 @@
+"""Learning from multiple annotators, after Rodrigues, Pereira and Ribeiro (2013)."""
+
+from malr_utils.answers import Answers
+from malr_utils.models.majority import MajorityVoteLR
+from malr_utils.models.malr import MALR
+from malr_utils.models.raykar import Raykar
+
+__all__ = ["MALR", "Answers", "MajorityVoteLR", "Raykar"]

@@ -1,0 +1,235 @@
+"""The table of answers: who gave which label to which item, one entry per answer."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+
+MAX_CLASSES = 1_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answers:
+    """Answer `a` says: `annotators[annotator[a]]` gave `classes[label[a]]` to `items[item[a]]`.
+
+    Memory grows with the answers given, never with items × annotators.
+    """
+
+    item: np.ndarray
+    annotator: np.ndarray
+    label: np.ndarray
+    items: pd.Index
+    annotators: pd.Index
+    classes: np.ndarray
+    aligned: bool = False  # True once `items` is known to follow the rows of the features
+    notes: tuple[str, ...] = ()  # what was dropped or merged on reading
+    item_data: pd.DataFrame | None = None  # the file's other columns, such as text, by item
+
+    @classmethod
+    def from_columns(cls, item: Any, annotator: Any, label: Any) -> "Answers":
+        """From three columns of names. A missing label is no answer, but its names are kept."""
+        item, items = _encode(item, "item")
+        annotator, annotators = _encode(annotator, "annotator")
+        given = np.asarray(pd.notna(label))
+        label, classes = _encode_labels(pd.Series(label)[given].to_numpy())
+        return cls(item[given], annotator[given], label, items, annotators, classes)
+
+    @classmethod
+    def from_matrix(cls, Y: Any, missing: Any = None) -> "Answers":
+        """From items × annotators, or a vector. NaN, None and `missing` mean "not answered"."""
+        if sparse.issparse(Y):
+            raise ValueError("Y is sparse, where 0 could be a class or a gap: use read_answers.")
+        if isinstance(Y, list | tuple):
+            Y = np.array(Y, dtype=object)  # numpy would turn NaN among strings into "nan"
+        values = np.asarray(Y)
+        if values.ndim not in (1, 2):
+            raise ValueError(f"Y must be items × annotators or a vector, not shape {values.shape}.")
+        if values.ndim == 1:
+            values = values[:, None]
+        given = pd.notna(values)
+        if missing is not None:
+            given[given] = values[given] != missing
+        item, annotator = np.nonzero(given)
+        label, classes = _encode_labels(values[given])
+        if missing is None and values.shape[1] > 1:
+            _warn_if_mostly_minus_one(label, classes, values.size)
+        items = Y.index if isinstance(Y, pd.DataFrame | pd.Series) else pd.RangeIndex(len(values))
+        annotators = Y.columns if isinstance(Y, pd.DataFrame) else pd.RangeIndex(values.shape[1])
+        return cls(item, annotator, label, items, annotators, classes, aligned=True)
+
+    def align(self, index: Iterable[Any]) -> "Answers":
+        """The same answers with `index` as the items, in that order."""
+        index = index if isinstance(index, pd.Index) else pd.Index(list(index))
+        if index.equals(self.items):
+            return replace(self, aligned=True)
+        if index.has_duplicates:
+            raise ValueError(f"Item {index[index.duplicated()][0]!r} has several rows of features.")
+        item = locate(self.items, index)[self.item]
+        if (item < 0).any():
+            lost = self.items[np.unique(self.item[item < 0])].tolist()
+            raise ValueError(
+                f"Item {lost[0]!r} has answers but no features ({len(lost)} such items). "
+                "Answers are joined to the features by the features' index."
+            )
+        data = self.item_data
+        if data is not None:
+            data = data.reset_index(drop=True).reindex(locate(index, self.items)).set_axis(index)
+        return replace(self, item=item, items=index, aligned=True, item_data=data)
+
+    def with_classes(self, classes: Iterable[Any]) -> "Answers":
+        """The same answers over `classes`, in that order; some may have no answer."""
+        names = pd.Index(list(classes))
+        if names.has_duplicates:
+            raise ValueError(f"classes lists {names[names.duplicated()][0]!r} twice.")
+        label = locate(self.classes, names)[self.label]
+        if (label < 0).any():
+            stray = self.classes.tolist()[self.label[label < 0][0]]
+            raise ValueError(f"The label {stray!r} is not in classes={names.tolist()}.")
+        return replace(self, label=label, classes=names.to_numpy())
+
+    def votes(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Items × classes: the number of answers, or the sum of their weights."""
+        N, K = len(self.items), len(self.classes)
+        counts = np.bincount(self.label * N + self.item, weights, K * N)
+        return counts.reshape(K, N).T.astype(float, copy=False)
+
+    def without_unanswered(self) -> "Answers":
+        """The same answers, in the same order, over only the items that have any."""
+        answered = self.per_item > 0
+        if answered.all():
+            return self
+        item = (np.cumsum(answered) - 1)[self.item]
+        return replace(self, item=item, items=self.items[answered], item_data=None)
+
+    def sum_by_annotator(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.annotator, values, len(self.annotators))
+
+    def mean_by_annotator(self, values: np.ndarray) -> np.ndarray:
+        """The mean of one value per answer; NaN for an annotator with no answers."""
+        counts = self.per_annotator
+        return self.sum_by_annotator(values) / np.where(counts > 0, counts, np.nan)
+
+    @cached_property
+    def per_item(self) -> np.ndarray:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def per_annotator(self) -> np.ndarray:
+        return np.bincount(self.annotator, minlength=len(self.annotators))
+
+    @cached_property
+    def incidence(self) -> sparse.csr_array:
+        """Sparse items × (annotator, label): sums over answers become matrix products."""
+        K = len(self.classes)
+        entries = np.ones(self.n_answers), (self.item, self.annotator * K + self.label)
+        return sparse.csr_array(entries, shape=(len(self.items), len(self.annotators) * K))
+
+    @cached_property
+    def incidence_transposed(self) -> sparse.csc_array:
+        return self.incidence.T
+
+    @property
+    def n_answers(self) -> int:
+        return len(self.label)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per answer, under the original names."""
+        return pd.DataFrame(
+            {
+                "item": self.items[self.item],
+                "annotator": self.annotators[self.annotator],
+                "label": self.classes[self.label],
+            }
+        )
+
+    # Length, shape and row selection let scikit-learn split the answers by item.
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self.items),)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, rows: Any) -> "Answers":
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        kept = self.incidence[rows].tocoo()
+        times = kept.data.astype(int)
+        annotator, label = np.divmod(np.repeat(kept.col, times).astype(int), len(self.classes))
+        return replace(
+            self,
+            item=np.repeat(kept.row, times).astype(int),
+            annotator=annotator,
+            label=label,
+            items=self.items[rows],
+            item_data=None if self.item_data is None else self.item_data.iloc[rows],
+        )
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """One dictionary per item, from annotator to label."""
+        rows = np.array([{} for _ in self.items], dtype=object)
+        names = self.annotators[self.annotator], self.classes[self.label]
+        for item, annotator, label in zip(self.item, *names, strict=True):
+            rows[item][annotator] = label
+        return rows
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.n_answers:,} answers on {len(self.items):,} items by "
+            f"{len(self.annotators):,} annotators, {len(self.classes):,} classes>"
+        )
+
+
+def locate(names: Any, among: Any) -> np.ndarray:
+    """The position of each name, or -1. The 7 of a DataFrame finds the "7" of a file."""
+    names, among = pd.Index(names), pd.Index(among)
+    position = among.get_indexer(names)
+    if (position < 0).any() and (as_text := among.map(str)).is_unique:
+        position = np.where(position < 0, as_text.get_indexer(names.map(str)), position)
+    return position
+
+
+def _encode(column: Any, role: str) -> tuple[np.ndarray, pd.Index]:
+    """Codes and names, sorted so that neither row order nor 2 against "2" changes them."""
+    codes, uniques = pd.factorize(pd.Series(column))
+    if (codes < 0).any():
+        raise ValueError(f"Answer number {np.argmax(codes < 0) + 1} names no {role}.")
+    names = pd.Index(np.asarray(uniques), name=role)
+    text = names.map(str).tolist()
+    keys = [(0, len(name), name) if name.isdecimal() else (1, 0, name) for name in text]
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
+    return np.argsort(order)[codes], names[order]
+
+
+def _encode_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if labels.dtype.kind == "c":
+        raise ValueError("Complex data not supported: labels must be class names.")
+    codes, classes = pd.factorize(labels, sort=True)
+    if classes.dtype == object:
+        classes = pd.Index(classes).infer_objects().to_numpy()
+    if classes.dtype.kind == "f":
+        if not np.isfinite(classes).all():
+            raise ValueError("The labels contain infinity.")
+        if (classes * 2 % 1).any():  # half steps, as in star ratings, can be classes
+            raise ValueError("Unknown label type: continuous. Labels must name classes.")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"{len(classes):,} different labels; the limit is {MAX_CLASSES:,} classes."
+        )
+    return codes, classes
+
+
+def _warn_if_mostly_minus_one(label: np.ndarray, classes: np.ndarray, n_cells: int) -> None:
+    for code, name in enumerate(classes):
+        if str(name) in ("-1", "-1.0") and (label == code).sum() > n_cells / 2:
+            message = (
+                '-1 fills most cells and is read as a class. If it means "not answered", '
+                "use read_answers(Y, missing=-1)."
+            )
+            warnings.warn(message, DataConversionWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""Experiments. Each function returns a DataFrame."""

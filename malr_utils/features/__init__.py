@@ -1,0 +1,1 @@
+"""Features from text and audio."""

@@ -1,0 +1,172 @@
+"""The EM loop that all the models share, with scikit-learn's interface around it."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from malr_utils.answers import Answers, locate
+from malr_utils.models import checks
+from malr_utils.softmax import SoftmaxSolver
+
+
+class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier learnt from several annotators. A model supplies the four abstract steps.
+
+    Attributes after `fit`:
+
+    classes_ : the class names, in the order of `predict_proba`'s columns.
+    coef_, intercept_ : one weight vector and one bias per class.
+    consensus_, consensus_proba_ : each training item's label, from its answers and features.
+    annotators_ : a DataFrame by annotator; `accuracy` estimates the share of right answers.
+    history_ : the penalised log-likelihood after each round.
+    n_iter_, converged_ : the rounds run, and whether the likelihood had settled.
+    """
+
+    prior_sd: float
+    classes: Any
+    reference_class: Any
+    max_iter: int
+    tol: float
+
+    @abstractmethod
+    def _start(self, answers: Answers) -> np.ndarray:
+        """The first targets (items × classes), from the majority vote."""
+
+    @abstractmethod
+    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
+        """The annotators' half of the M-step, given the refitted classifier."""
+
+    @abstractmethod
+    def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
+        """The classifier's next targets, and the log-likelihood of the answers."""
+
+    @abstractmethod
+    def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
+        """Items × classes: the probability of each true label."""
+
+    def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
+        """The columns of `annotators_`."""
+        right = self.consensus_proba_[answers.item, answers.label]
+        return {"accuracy": answers.mean_by_annotator(right)}
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from features `X` and answers `y`: items × annotators, a vector, or `Answers`."""
+        checks.check_parameters(self)
+        X, answers = checks.check_training_data(self, X, y, self.classes)
+        self.classes_ = answers.classes
+        answered = answers.per_item > 0  # the other items add nothing to the likelihood
+        classifier = self._new_classifier(X if answered.all() else X[answered])
+        self._run_em(answers.without_unanswered(), classifier)
+        self._keep_classifier(classifier)
+        self._summarise(answers, self._log_proba(X))
+        return self
+
+    def _run_em(self, answers: Answers, classifier: Any) -> None:
+        targets = self._start(answers)
+        self.history_: list[float] = []
+        self.converged_ = False
+        while len(self.history_) < self.max_iter and not self.converged_:
+            classifier.fit(targets)  # M-step: equation 14
+            self._update_annotators(answers, classifier.log_proba)
+            targets, log_likelihood = self._e_step(answers, classifier.log_proba)
+            objective = log_likelihood - classifier.penalty
+            # Against every earlier round: updates that count agreements can enter a short cycle.
+            close = self.tol * answers.n_answers
+            self.converged_ = any(abs(objective - past) < close for past in self.history_)
+            self.history_.append(objective)
+        self.n_iter_ = len(self.history_)
+        if self.tol > 0 and not self.converged_:
+            message = f"EM had not settled after max_iter={self.max_iter} rounds."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _new_classifier(self, X: Any) -> Any:
+        reference = None
+        if self.reference_class is not None:
+            reference = int(locate([self.reference_class], self.classes_)[0])
+            if reference < 0:
+                raise ValueError(f"reference_class={self.reference_class!r} is not a class.")
+        return SoftmaxSolver(X, len(self.classes_), self.prior_sd, reference)
+
+    def _keep_classifier(self, classifier: Any) -> None:
+        weights = classifier.weights
+        self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
+
+    def _log_proba(self, X: Any) -> np.ndarray:
+        return log_softmax(self.coef_ @ X.T + self.intercept_[:, None], axis=0).T
+
+    def _summarise(self, answers: Answers, log_proba: np.ndarray) -> None:
+        self.items_ = answers.items
+        self.consensus_proba_ = self._consensus(answers, log_proba)
+        self.consensus_ = self.classes_[top_class(self.consensus_proba_)]
+        self._annotator_names = answers.annotators
+        self._annotator_columns = {
+            "n_answers": answers.per_annotator,
+            **self._describe_annotators(answers),
+        }
+
+    @property
+    def annotators_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._log_proba(checks.check_features(self, X, reset=False))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        log_proba = self.predict_log_proba(X)
+        return self.classes_[top_class(log_proba)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the answers in `y` that match the predictions, so no gold is needed.
+
+        For a vector of labels this is the accuracy. `sample_weight` is by item.
+        """
+        predicted = top_class(self.predict_log_proba(X))
+        answers = checks.check_answers(y, X, len(predicted))
+        label = locate(answers.classes, self.classes_)[answers.label]
+        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
+        return float(np.average(predicted[answers.item] == label, weights=weights))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def top_class(scores: np.ndarray) -> np.ndarray:
+    """Each row's best column. A tie goes to the first, whatever rounding did to it."""
+    return (scores >= scores.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
+
+
+def majority_vote(answers: Answers, ties: str) -> np.ndarray:
+    """Items × classes: 1 for the most voted class. A tie is "split", or goes to the "first"."""
+    votes = answers.votes()
+    winners = votes == votes.max(axis=1, keepdims=True)
+    if ties == "first":
+        winners &= winners.cumsum(axis=1) == 1
+    return winners / winners.sum(axis=1, keepdims=True)
+
+
+def normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row as probabilities, and the log of its sum, without underflow."""
+    joint = np.asfortranarray(log_joint)  # sums along short rows are faster in this layout
+    peak = joint.max(axis=1, keepdims=True)
+    joint = np.exp(joint - peak)
+    total = joint.sum(axis=1, keepdims=True)
+    return joint / total, (peak + np.log(total)).ravel()
+
+
+def safe_log(probability: np.ndarray) -> np.ndarray:
+    """The logarithm, with zero taken as the smallest positive number so that sums stay finite."""
+    return np.log(np.maximum(probability, np.finfo(float).tiny))

@@ -1,0 +1,115 @@
+"""Checks on parameters and data, with errors that name the cause."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+
+from malr_utils.answers import Answers, locate
+
+MAX_TABLE_CELLS = 100_000_000  # 800 MB in any one array of a model
+CHOICES = {
+    "pi_update": ("paper", "authors", "em"),
+    "voting": ("soft", "hard"),
+    "ties": ("split", "first"),
+    "rows": ("answer", "item"),
+}
+
+
+def check_parameters(model: Any) -> None:
+    def require(name: str, kind: type, is_valid: Any, wanted: str) -> None:
+        if name in vars(model):
+            value = getattr(model, name)
+            if not (isinstance(value, kind) and is_valid(value)):
+                raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+
+    for name, choices in CHOICES.items():
+        require(name, str, choices.__contains__, f"one of {choices}")
+    require("prior_sd", Real, lambda value: 0 < value < np.inf, "a positive number")
+    require("smoothing", Real, lambda value: 0 <= value < np.inf, "zero or more")
+    require("tol", Real, lambda value: value >= 0, "zero or more")
+    require("max_iter", Integral, lambda value: value >= 1, "a whole number from 1")
+
+
+def check_features(model: Any, X: Any, reset: bool) -> Any:
+    """`X` as a float array or CSR matrix."""
+    if X is None:
+        raise ValueError(f"X is None, but {type(model).__name__} needs features here.")
+    names = X.columns if isinstance(X, pd.DataFrame) else None
+    if names is not None:
+        for name, column in X.select_dtypes(exclude=["number", "bool"]).items():
+            is_text = pd.to_numeric(column, errors="coerce").isna() & column.notna()
+            if is_text.any():
+                raise ValueError(f"Feature {name!r} holds text ({column[is_text].iloc[0]!r}).")
+    values = validate_data(
+        model, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
+    )
+    if not np.isfinite(values.data if sparse.issparse(values) else values).all():
+        cells = sparse.coo_array(values)
+        bad = np.argmin(np.isfinite(cells.data))
+        item, column = int(cells.row[bad]), int(cells.col[bad])
+        if names is not None:
+            item, column = X.index.tolist()[item], names.tolist()[column]
+        raise ValueError(f"Feature {column!r} of item {item!r} is NaN or infinite.")
+    return values
+
+
+def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
+    """`y` as `Answers` whose items are the rows of `X`."""
+    if y is None:
+        raise ValueError("This model requires y to be passed, but the target y is None.")
+    answers = y if isinstance(y, Answers) else Answers.from_matrix(y)
+    if answers.n_answers == 0:
+        raise ValueError("There are no answers: every entry of y is missing.")
+    if n_rows is None:
+        return answers
+    if isinstance(X, pd.DataFrame | pd.Series):
+        if not answers.aligned or _same_items_in_another_order(answers.items, X.index):
+            return answers.align(X.index)
+    elif not answers.aligned:
+        if (locate(answers.items, pd.RangeIndex(n_rows)) < 0).any():
+            raise ValueError(
+                "X has no index to join the answers' items to. Pass a DataFrame indexed by item, "
+                "or give the item of each row with answers.align(items)."
+            )
+        return answers.align(pd.RangeIndex(n_rows))
+    if len(answers) != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows but y has {len(answers)}: y must be items × annotators. "
+            "Pass a long table, with one answer a row, through read_answers."
+        )
+    return answers
+
+
+def check_training_data(model: Any, X: Any, y: Any, classes: Any) -> tuple[Any, Answers]:
+    features = check_features(model, X, reset=True)
+    answers = check_classes(check_answers(y, X, features.shape[0]), classes)
+    check_size("features × classes", features.shape[1], len(answers.classes))
+    return features, answers
+
+
+def check_classes(answers: Answers, classes: Any) -> Answers:
+    if (answers.label == answers.label[0]).all():
+        only = answers.classes.tolist()[answers.label[0]]
+        raise ValueError(f"Every answer is {only!r}: with one class there is nothing to learn.")
+    if classes is not None:
+        answers = answers.with_classes(classes)
+    check_size("items × classes", len(answers), len(answers.classes))
+    return answers
+
+
+def check_size(what: str, *sides: int) -> None:
+    """Refuse a table that would not fit in memory, before it is allocated."""
+    if np.prod(sides, dtype=float) > MAX_TABLE_CELLS:
+        shape = " × ".join(f"{side:,}" for side in sides)
+        raise ValueError(f"{what} is {shape}; the limit is {MAX_TABLE_CELLS:,} cells.")
+
+
+def _same_items_in_another_order(items: pd.Index, index: pd.Index) -> bool:
+    """Named rows are joined by name. Rows that are merely numbered stay in their order."""
+    if items.equals(pd.RangeIndex(len(items))) and items.name is None:
+        return False
+    return items.is_unique and index.is_unique and bool((locate(items, index) >= 0).all())

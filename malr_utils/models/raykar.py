@@ -1,0 +1,77 @@
+"""The model of Raykar et al. (2010): a latent true label, and a confusion matrix per annotator."""
+
+from typing import Any
+
+import numpy as np
+
+from malr_utils.answers import Answers
+from malr_utils.models.base import EMClassifier, normalise, safe_log
+from malr_utils.models.checks import check_size
+
+
+class Raykar(EMClassifier):
+    """Logistic regression learnt together with each annotator's confusion matrix.
+
+    `smoothing` is added to every count of every matrix: 1 is the paper's "Raykar (w/prior)" and
+    0 its plain "Raykar". The other parameters are as in `MALR`. After `fit`,
+    `confusion_[r, k, j]` is the probability that annotator r answers j when the truth is k.
+    """
+
+    def __init__(
+        self,
+        prior_sd: float = 2.0,
+        smoothing: float = 1.0,
+        *,
+        classes: Any = None,
+        reference_class: Any = None,
+        rows: str = "answer",
+        max_iter: int = 200,
+        tol: float = 1e-6,
+        random_state: Any = None,
+    ) -> None:
+        self.prior_sd = prior_sd
+        self.smoothing = smoothing
+        self.classes = classes
+        self.reference_class = reference_class
+        self.rows = rows
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def _start(self, answers: Answers) -> np.ndarray:
+        check_confusion_size(answers)
+        self._posterior = answers.votes() / answers.per_item[:, None]
+        return self._targets(answers)
+
+    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
+        counts = confusion_counts(answers, self._posterior) + self.smoothing
+        # An annotator who never met class k would give 0/0. That row says nothing: make it flat.
+        counts[counts.sum(axis=2) == 0] = 1
+        self.confusion_ = counts / counts.sum(axis=2, keepdims=True)
+
+    def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
+        log_joint = log_proba + vote_log_likelihood(answers, self.confusion_)  # equation 1
+        self._posterior, log_evidence = normalise(log_joint)
+        return self._targets(answers), float(log_evidence.sum())
+
+    def _targets(self, answers: Answers) -> np.ndarray:
+        return self._posterior * (answers.per_item[:, None] if self.rows == "answer" else 1)
+
+    def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
+        return normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0]
+
+
+def check_confusion_size(answers: Answers) -> None:
+    K = len(answers.classes)
+    check_size("annotators × classes × classes", len(answers.annotators), K, K)
+
+
+def confusion_counts(answers: Answers, posterior: np.ndarray) -> np.ndarray:
+    """Annotators × true class × answer: expected counts, given each item's class probabilities."""
+    K = len(answers.classes)
+    return (answers.incidence_transposed @ posterior).reshape(-1, K, K).swapaxes(1, 2)
+
+
+def vote_log_likelihood(answers: Answers, confusion: np.ndarray) -> np.ndarray:
+    """Items × classes: the log-probability of an item's answers if its true class were k."""
+    return answers.incidence @ safe_log(confusion).swapaxes(1, 2).reshape(-1, len(answers.classes))

@@ -1,0 +1,35 @@
+"""Read and write the tables and figures in `results/`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from malr_utils.files import atomic, checkout
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def results_dir() -> Path:
+    """MALR_RESULTS, or else the checkout's `results/`."""
+    return Path(os.environ.get("MALR_RESULTS") or (checkout() or Path()) / "results")
+
+
+def load(name: str, folder: Path | None = None) -> pd.DataFrame:
+    """A stored table, such as `load("table3")`."""
+    return pd.read_csv((folder or results_dir()) / f"{name}.csv")
+
+
+def save(table: pd.DataFrame, name: str, folder: Path) -> None:
+    with atomic(folder / f"{name}.csv") as scratch:
+        table.round(4).to_csv(scratch, index=False, lineterminator="\n")
+
+
+def save_figure(figure: "Figure", name: str, folder: Path) -> None:
+    """Write PNG and PDF, with no date in them, so that equal figures are equal files."""
+    with atomic(folder / f"{name}.png") as scratch:
+        figure.savefig(scratch, dpi=200)
+    with atomic(folder / f"{name}.pdf") as scratch:
+        figure.savefig(scratch, metadata={"CreationDate": None})
