@@ -4,5 +4,6 @@ from malr_utils.answers import Answers
 from malr_utils.models.majority import MajorityVoteLR
 from malr_utils.models.malr import MALR
 from malr_utils.models.raykar import Raykar
+from malr_utils.readers import read_answers
 
-__all__ = ["MALR", "Answers", "MajorityVoteLR", "Raykar"]
+__all__ = ["MALR", "Answers", "MajorityVoteLR", "Raykar", "read_answers"]
