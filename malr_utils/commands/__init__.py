@@ -1,0 +1,1 @@
+"""The subcommands of `malr`. Each has `add_arguments(parser)` and `run(args)`."""

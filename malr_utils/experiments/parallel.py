@@ -1,0 +1,46 @@
+"""Run independent tasks on all cores, with checkpoints."""
+
+from collections.abc import Callable, Sequence
+from functools import cache as memoise
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from malr_utils import cache
+from malr_utils.progress import progress
+
+_thread_pools = memoise(ThreadpoolController)
+
+
+def run_tasks(
+    function: Callable[..., Any],
+    tasks: Sequence[tuple],
+    description: str,
+    checkpoints: Path | None = None,
+    n_jobs: int = -1,
+) -> list[Any]:
+    """`function(*task)` for each task, in order, on whichever joblib backend the caller chose.
+
+    Only this process touches `checkpoints`, so the workers need no shared disk.
+    """
+    paths = [checkpoints and cache.entry(checkpoints, function.__name__, task) for task in tasks]
+    values = [path and cache.load(path) for path in paths]
+    todo = [number for number, value in enumerate(values) if value is None]
+    calls = (delayed(_numbered)(number, function, tasks[number]) for number in todo)
+    try:
+        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    except ValueError:  # a backend that cannot stream results, such as "multiprocessing"
+        parallel = Parallel(n_jobs)
+    done = len(tasks) - len(todo)
+    for number, value in progress(parallel(calls), description, total=len(tasks), initial=done):
+        values[number] = value
+        if path := paths[number]:
+            cache.store(path, value)
+    return values
+
+
+def _numbered(number: int, function: Callable[..., Any], task: tuple) -> tuple[int, Any]:
+    with _thread_pools().limit(limits=1):  # the cores are taken, and small matrices gain nothing
+        return number, function(*task)

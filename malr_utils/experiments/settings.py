@@ -1,0 +1,69 @@
+"""Every setting of the replication, named once. `docs/replication.md` gives their sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from malr_utils import MALR, MajorityVoteLR, Raykar
+from malr_utils.models.base import EMClassifier
+
+PRINTED, AUTHORS, EXACT_EM = "MA-LR", "MA-LR (authors' code)", "MA-LR (exact EM)"
+GOLD = "Gold labels"
+TURK_METHODS = ("MVsoft", "MVhard", "Raykar", "Raykar (w/prior)", PRINTED, AUTHORS)
+SIMULATION_METHODS = ("MVsoft", "MVhard", "Raykar", PRINTED, AUTHORS)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the paper leaves unsaid. The defaults are those of the first author's code."""
+
+    prior_sd: float = 2.0
+    rounds: int = 10
+    ties: str = "first"
+    rows: str = "answer"
+    last_class_is_reference: bool = True
+    standardise: bool = False
+
+
+TURK = Settings()
+# Shuffled folds have no "last class in the file", so the simulations leave all weights free.
+SIMULATION = replace(TURK, last_class_is_reference=False, standardise=True)
+
+CLASS_ORDER = {  # by first appearance in the training file
+    "sentiment": ("pos", "neg"),
+    "music": (
+        *("pop", "hiphop", "metal", "reggae", "country"),
+        *("blues", "disco", "rock", "jazz", "classical"),
+    ),
+}
+
+SEED = 2013
+REPEATS, FOLDS = 30, 10
+P_LABEL = (0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
+P_FLIP = (0.1, 0.3, 0.5, 0.6, 0.7)
+NOISE_SD = (0.2, 0.5, 1.0, 2.0, 3.0)
+NOISE_MODEL_PRIOR_SD = 1.0
+
+FLIPS, NOISE = "label flips", "model noise"
+_FIGURE_3, _FIGURE_4 = ("Annealing", "Ionosphere", "Parkinsons"), ("Iris", "Segmentation", "Wine")
+PANELS = [(name, FLIPS) for name in _FIGURE_3] + [(name, NOISE) for name in _FIGURE_4]
+OMITTED_PANELS = [(name, FLIPS) for name in _FIGURE_4] + [(name, NOISE) for name in _FIGURE_3]
+
+
+def make_model(method: str, classes: Sequence[Any], settings: Settings) -> EMClassifier:
+    """The unfitted model behind a method's name."""
+    common: dict[str, Any] = {
+        "prior_sd": settings.prior_sd,
+        "classes": classes,
+        "reference_class": classes[-1] if settings.last_class_is_reference else None,
+        "rows": settings.rows,
+    }
+    voting = {"MVsoft": "soft", "MVhard": "hard", GOLD: "soft"}
+    if method in voting:
+        return MajorityVoteLR(voting=voting[method], ties=settings.ties, **common)
+    common |= {"max_iter": settings.rounds, "tol": 0}
+    smoothing = {"Raykar": 0, "Raykar (w/prior)": 1}
+    if method in smoothing:
+        return Raykar(smoothing=smoothing[method], **common)
+    pi_update = {PRINTED: "paper", AUTHORS: "authors", EXACT_EM: "em"}
+    return MALR(pi_update=pi_update[method], ties=settings.ties, **common)

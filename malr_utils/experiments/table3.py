@@ -1,0 +1,82 @@
+"""Table 3: the methods on the two Mechanical Turk data sets."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import permutations
+
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+
+from malr_utils.data.turk import TurkData, load_music, load_sentiment
+from malr_utils.experiments import paper
+from malr_utils.experiments.settings import (
+    CLASS_ORDER,
+    GOLD,
+    TURK,
+    TURK_METHODS,
+    Settings,
+    make_model,
+)
+from malr_utils.features.text import lsa_features
+
+PAPER_FEATURES = {"sentiment": "lsa", "music": "marsyas"}
+N_ITEMS = {"sentiment": 4999 + 5428, "music": 700 + 300}  # with fewer, a row is partial
+
+
+def load_paper_features(dataset: str) -> TurkData:
+    """A data set with the paper's kind of features: LSA for sentiment, Marsyas for music."""
+    if dataset == "music":
+        return load_music()
+    data = load_sentiment()
+    train, test = lsa_features(data.train["text"].tolist(), data.test["text"].tolist())
+    return replace(
+        data, train=pd.DataFrame(train, data.train.index), test=pd.DataFrame(test, data.test.index)
+    )
+
+
+def right_answers(
+    dataset: str, data: TurkData, methods: Iterable[str] = TURK_METHODS, settings: Settings = TURK
+) -> dict[str, pd.DataFrame]:
+    """For "train", "test" and "consensus": items × methods, True where the method is right."""
+    train, test = data.train.to_numpy(), data.test.to_numpy()
+    if settings.standardise:
+        scaler = StandardScaler().fit(train)
+        train, test = scaler.transform(train), scaler.transform(test)
+    right = {part: pd.DataFrame() for part in ("train", "test", "consensus")}
+    for method in methods:
+        answers = data.answers
+        if method == GOLD:  # the ceiling: the same rows, with every answer corrected
+            gold = pd.Index(answers.classes).get_indexer(data.train_gold)
+            answers = replace(answers, label=gold[answers.item])
+        model = make_model(method, CLASS_ORDER[dataset], settings).fit(train, answers)
+        right["train"][method] = model.predict(train) == data.train_gold
+        right["test"][method] = model.predict(test) == data.test_gold
+        right["consensus"][method] = model.consensus_ == data.train_gold
+    return right
+
+
+def accuracies(right: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    columns = {f"{part}_acc": 100 * table.mean() for part, table in right.items()}
+    return pd.DataFrame(columns).rename_axis("method").reset_index()
+
+
+def table3_rows(
+    dataset: str, features: str, data: TurkData, methods: Iterable[str] = TURK_METHODS
+) -> pd.DataFrame:
+    """One row per method, with the paper's values for that data set beside ours."""
+    rows = accuracies(right_answers(dataset, data, methods))
+    rows.insert(0, "dataset", dataset)
+    rows.insert(1, "features", features)
+    n_train, n_test = len(data.train), len(data.test)
+    return rows.merge(paper.TABLE_3, how="left").assign(
+        n_train=n_train, n_test=n_test, partial=n_train + n_test < N_ITEMS[dataset]
+    )
+
+
+def disagreements(right: pd.DataFrame) -> pd.DataFrame:
+    """For each ordered pair of methods, the items that only one gets right: McNemar's counts."""
+    rows = [
+        (a, b, (right[a] & ~right[b]).sum(), (right[b] & ~right[a]).sum(), len(right))
+        for a, b in permutations(right.columns, 2)
+    ]
+    return pd.DataFrame(rows, columns=["method", "rival", "wins", "losses", "n"])

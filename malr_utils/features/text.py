@@ -1,0 +1,71 @@
+"""Text features: the paper's stems and LSA, and the TF-IDF that `malr fit --text` uses."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import snowballstemmer
+from scipy import linalg, sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
+from sklearn.pipeline import FeatureUnion, make_union
+
+from malr_utils import cache
+from malr_utils.files import data_dir
+
+N_LSA_FEATURES = 1_200
+_stem = lru_cache(maxsize=100_000)(snowballstemmer.stemmer("porter").stemWord)
+
+
+def stems(sentence: str) -> list[str]:
+    """The Porter stems of the words of two letters or more that are not stop words."""
+    words = re.findall(r"[a-z]{2,}", sentence.lower())
+    return [_stem(word) for word in words if word not in ENGLISH_STOP_WORDS]
+
+
+def stem_counter() -> CountVectorizer:
+    return CountVectorizer(analyzer=stems, dtype=np.float64)
+
+
+def lsa_directions(counts: sparse.csr_matrix, rank: int) -> np.ndarray:
+    """Stems × rank: the leading right singular vectors of `counts`.
+
+    Exact, from the eigenvectors of the sentences' Gram matrix. A randomised SVD would move
+    Table 3 from seed to seed, and a dense one takes several times as long.
+    """
+    n = counts.shape[0]
+    gram = (counts @ counts.T).toarray()
+    values, vectors = linalg.eigh(gram, driver="evd", overwrite_a=True)
+    if rank > n or values[-rank] < 1e-9 * values[-1]:
+        raise ValueError(f"The sentences span fewer than {rank} dimensions.")
+    top = slice(-1, -rank - 1, -1)
+    directions = counts.T @ vectors[:, top] / np.sqrt(values[top])
+    largest = np.abs(directions).argmax(axis=0)
+    return directions * np.sign(directions[largest, np.arange(rank)])  # signs are arbitrary
+
+
+def lsa_features(
+    train: Sequence[str], test: Sequence[str], rank: int = N_LSA_FEATURES
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both sets of sentences in the LSA space of `train` alone. The last result is cached."""
+
+    def compute() -> tuple[np.ndarray, np.ndarray]:
+        counter = stem_counter()
+        counts = counter.fit_transform(train)
+        directions = lsa_directions(counts, rank)
+        return counts @ directions, counter.transform(test) @ directions
+
+    path = cache.entry(data_dir() / "features" / "lsa", "\n".join(train), "\n".join(test), rank)
+    features = cache.cached(path, compute)
+    for stale in set(path.parent.glob("[!.]*.pickle")) - {path}:  # each is 100 MB
+        stale.unlink(missing_ok=True)
+    return features
+
+
+def tfidf() -> FeatureUnion:
+    """Word 1–2-grams and character 2–5-grams. It needs no stop list, so any language will do."""
+    common = {"sublinear_tf": True, "max_features": 200_000}
+    return make_union(
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **common),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **common),
+    )

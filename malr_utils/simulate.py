@@ -1,0 +1,31 @@
+"""Simulated annotators, as in section 5.1. Classes are 0 to K - 1; answers are items × annotators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def label_flips(
+    truth: np.ndarray, n_classes: int, p_flip: Sequence[float], rng: np.random.Generator
+) -> np.ndarray:
+    """Annotator r replaces the truth by one of the other classes with probability `p_flip[r]`."""
+    shape = len(truth), len(p_flip)
+    flipped = rng.random(shape) < np.asarray(p_flip)
+    return (truth[:, None] + flipped * rng.integers(1, n_classes, shape)) % n_classes
+
+
+def model_noise(
+    X: np.ndarray, weights: np.ndarray, noise_sd: Sequence[float], rng: np.random.Generator
+) -> np.ndarray:
+    """Annotator r is a linear classifier: `weights` (bias last) with noise of `noise_sd[r]`."""
+    columns = []
+    for sd in noise_sd:
+        # Standardising the weights, adding noise and undoing the standardisation comes to this.
+        noisy = weights + weights.std() * rng.normal(0, sd, weights.shape)
+        columns.append((X @ noisy[:, :-1].T + noisy[:, -1]).argmax(axis=1))
+    return np.column_stack(columns)
+
+
+def hide(labels: np.ndarray, p_label: float, rng: np.random.Generator) -> np.ndarray:
+    """Keep each answer with probability `p_label`; the rest become NaN."""
+    return np.where(rng.random(labels.shape) < p_label, labels, np.nan)
