@@ -1,0 +1,52 @@
+"""Features of many clips: in parallel, kept clip by clip, and past any file that is unusable."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+import pooch
+from joblib import Parallel, delayed
+
+from malr_utils import cache
+from malr_utils.features.audio import FEATURES, clip_features, read_clip
+from malr_utils.files import data_dir
+from malr_utils.progress import progress
+
+logger = logging.getLogger(__name__)
+
+
+def extract_features(
+    clips: Mapping[str, Sequence[Path]], upsampling: str = "linear"
+) -> pd.DataFrame:
+    """Clips × 124, each from the first usable one of its files. A clip with none has no row."""
+    jobs = (delayed(_first_usable)(files, upsampling) for files in clips.values())
+    # Threads: the work is in numpy, and each process would have to load librosa again.
+    done = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
+    outcomes = list(progress(done, "Audio features", total=len(clips), unit="clip"))
+    rows = {}
+    for clip, (features, faults) in zip(clips, outcomes, strict=True):
+        for fault in faults:  # only now, so that the bar does not run over them
+            logger.warning("Skipped %s", fault)
+        if features is not None:
+            rows[clip] = features
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="item"), FEATURES)
+
+
+def _first_usable(files: Sequence[Path], upsampling: str) -> tuple[pd.Series | None, list[str]]:
+    faults = []
+    for path in files:
+        try:
+            content = pooch.file_hash(str(path))
+        except OSError as error:
+            faults.append(f"{path}: {error.strerror}")
+            continue
+        entry = cache.entry(data_dir() / "features" / "audio", content, upsampling)
+        try:
+            if (features := cache.load(entry)) is None:
+                features = clip_features(read_clip(path, upsampling))
+                cache.store(entry, features)
+            return features, faults
+        except ValueError as error:
+            faults.append(f"{path}: {error}")
+    return None, faults
