@@ -1,4 +1,4 @@
-"""Simulated annotators, as in section 5.1. Classes are 0 to K - 1; answers are items × annotators."""
+"""Simulated annotators, as in section 5.1. Classes are numbered 0 to K - 1."""
 
 from collections.abc import Sequence
 

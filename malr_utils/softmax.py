@@ -23,17 +23,25 @@ from sklearn.exceptions import ConvergenceWarning
 TOLERANCE = 1e-9  # stop when a full step would lower the loss by less than this
 MAX_STEPS = 5_000
 MEMORY = 12  # pairs of (step, change in gradient) that L-BFGS remembers
-MAX_HESSIAN_SIZE = 1_500  # with more weights than this, only the Hessian's diagonal is formed
+# With more weights than this, or more items × weights², only the Hessian's diagonal is formed.
+MAX_HESSIAN_SIZE, MAX_HESSIAN_COST = 1_500, 2e11
+CHUNK = 1_024  # items at a time in the Hessian
 
 
 class SoftmaxSolver:
     """Fits one weight vector per class, bias last, to dense or sparse `X`.
 
-    `reference` is the position of a class whose weights stay at zero, or None.
+    `reference` is the position of a class whose weights stay at zero, or None. `start` holds
+    first weights; they change how long the search takes, not where it ends.
     """
 
     def __init__(
-        self, X: Any, n_classes: int, prior_sd: float, reference: int | None = None
+        self,
+        X: Any,
+        n_classes: int,
+        prior_sd: float,
+        reference: int | None = None,
+        start: np.ndarray | None = None,
     ) -> None:
         ones = np.ones((X.shape[0], 1))
         if sparse.issparse(X):
@@ -45,7 +53,17 @@ class SoftmaxSolver:
         self.basis = _class_basis(n_classes, reference)
         self._precondition: Callable[[np.ndarray], np.ndarray] | None = None
         self._history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)
-        self.move_to(np.zeros((n_classes - 1) * self.X.shape[1]))
+        size = (n_classes - 1) * self.X.shape[1]
+        self._uses_hessian = size <= MAX_HESSIAN_SIZE and X.shape[0] * size**2 <= MAX_HESSIAN_COST
+        self._row_peaks = (
+            np.ravel(
+                sparse.csr_array(abs(self.X)).max(axis=1).toarray()
+                if sparse.issparse(X)
+                else np.abs(self.X).max(axis=1)
+            )
+            ** 2
+        )
+        self.move_to(np.zeros(size) if start is None else (self.basis.T @ start).ravel())
 
     @property
     def weights(self) -> np.ndarray:
@@ -118,7 +136,7 @@ class SoftmaxSolver:
             alphas.append(ddot(moved, direction) / curvature)
             direction = daxpy(change, direction, a=-alphas[-1])
         direction = precondition(direction)
-        if self._history and self.theta.size > MAX_HESSIAN_SIZE:  # a diagonal has the wrong scale
+        if self._history and not self._uses_hessian:  # a diagonal has the wrong scale
             _, change, curvature = self._history[-1]
             direction *= curvature / ddot(change, precondition(change))
         for moved, change, curvature in self._history:
@@ -141,28 +159,41 @@ class SoftmaxSolver:
 
     def _new_preconditioner(self) -> Callable[[np.ndarray], np.ndarray]:
         """A function that multiplies by the inverse of the Hessian, or of its diagonal."""
-        X, basis = self.X, self.basis
-        mean = basis.T @ self._p
-        if self.theta.size > MAX_HESSIAN_SIZE:
-            variance = ((basis**2).T @ self._p - mean**2) * self._totals
-            diagonal = (variance @ (X * X)).ravel() + self.precision
-            return lambda vector: vector / diagonal
+        if self._uses_hessian:
+            hessian = self._hessian()
+            diagonal = hessian.diagonal().copy()
+            factorise = linalg.get_lapack_funcs("potrf", [hessian])
+            factor, failed = factorise(hessian.T, lower=True, overwrite_a=True, clean=False)
+            if not failed:
+                factor, solve = factor.astype(float), linalg.blas.dtrsv
+                return lambda vector: solve(
+                    factor, solve(factor, vector, lower=1), lower=1, trans=1
+                )
+        else:
+            variance = (self.basis**2).T @ self._p - (self.basis.T @ self._p) ** 2
+            diagonal = ((variance * self._totals) @ (self.X * self.X)).ravel() + self.precision
+        return lambda vector: vector / diagonal
 
-        n_free, width = basis.shape[1], X.shape[1]
-        hessian = np.zeros((n_free, width, n_free, width))
-        for a in range(n_free):
-            covariance = ((basis.T * basis[:, a]) @ self._p - mean * mean[a]) * self._totals
-            for b in range(a + 1):
-                block = (X.T * covariance[b]) @ X
-                hessian[a, :, b] = block.toarray() if sparse.issparse(block) else block
-        square = hessian.reshape(self.theta.size, -1)
-        diagonal = square.diagonal() * (1 + 1e-12) + self.precision  # the 1e-12 outweighs rounding
-        np.fill_diagonal(square, diagonal)
-        factor, failed = linalg.lapack.dpotrf(square.T, overwrite_a=True, clean=False)
-        if failed:
-            return lambda vector: vector / diagonal
-        solve = linalg.blas.dtrsv
-        return lambda vector: solve(factor, solve(factor, vector, trans=1))
+    def _hessian(self) -> np.ndarray:
+        """Block (k, l) is -sum_i n p_k p_l x xᵀ for k ≠ l, and each row of blocks sums to zero."""
+        (n_items, width), (K, n_free) = self.X.shape, self.basis.shape
+        # It only guides the steps, so single precision will do unless it would drown the prior.
+        dtype = np.float32 if self._totals @ self._row_peaks < 1e7 * self.precision else np.float64
+        root = (np.sqrt(self._totals) * (self._p + 1e-12)).astype(dtype)  # denormals are slow
+        products: Any = 0
+        for start in range(0, n_items, CHUNK):
+            rows = self.X[start : start + CHUNK]
+            rows = (rows.toarray() if sparse.issparse(rows) else rows).T.astype(dtype)
+            stacked = (root[:, None, start : start + CHUNK] * rows).reshape(K * width, -1)
+            products = products + stacked @ stacked.T
+        blocks, classes = -products.reshape(K, width, K, width), np.arange(K)
+        blocks[classes, :, classes] = 0
+        blocks[classes, :, classes] = -blocks.sum(axis=2)
+        basis = self.basis.T.astype(dtype)
+        hessian = basis @ (basis @ blocks.reshape(K, -1)).reshape(n_free * width, K, width)
+        hessian = hessian.reshape(self.theta.size, -1)
+        np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-12) + self.precision)
+        return hessian
 
 
 @cache

@@ -46,7 +46,9 @@ def runs(
         folds = list(StratifiedKFold(s.FOLDS, shuffle=True, random_state=seed).split(X, y))
     for fold, (train, test) in enumerate(folds):
         scaled = StandardScaler().fit(X[train]).transform(X)
-        X_train, X_test = (scaled[train], scaled[test]) if scale else (X[train], X[test])
+        X_train, X_test = _without_redundancy(
+            *((scaled if scale else X)[part] for part in (train, test))
+        )
         if panel[1] == s.NOISE:
             solver = SoftmaxSolver(scaled[train], K, s.NOISE_MODEL_PRIOR_SD)
             weights = solver.fit(np.eye(K)[y[train]]).weights
@@ -58,6 +60,16 @@ def runs(
                 labels = simulate.label_flips(y[train], K, s.P_FLIP, rng)
             answers = Answers.from_matrix(simulate.hide(labels, p_label, rng))
             yield p_label, X_train, y[train], answers.with_classes(range(K)), X_test, y[test]
+
+
+def _without_redundancy(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rotate onto the directions that the training items span: 50 of Annealing's 77.
+
+    The optimal weights lie in that span and the penalty ignores rotations, so no prediction moves.
+    """
+    _, singular_values, directions = np.linalg.svd(train, full_matrices=False)
+    span = directions[singular_values > 1e-10 * singular_values[0]].T
+    return train @ span, test @ span
 
 
 def agreement_with(answers: Answers, labels: np.ndarray) -> np.ndarray:
@@ -80,9 +92,11 @@ def run_repeat(
     with config_context(skip_parameter_validation=True):
         for p_label, X_train, y_train, answers, X_test, y_test in folds:
             true_accuracy = agreement_with(answers, y_train)
+            both, first = np.vstack([X_train, X_test]), None
             for method in methods:
                 model = s.make_model(method, answers.classes.tolist(), settings)
-                predicted = model.fit(X_train, answers).predict(np.vstack([X_train, X_test]))
+                predicted = model.fit(X_train, answers, start=first).predict(both)
+                first = first or model
                 train, test = np.split(predicted, [len(X_train)])
                 rmse = np.sqrt(np.nanmean((agreement_with(answers, train) - true_accuracy) ** 2))
                 accuracy = 100 * (train == y_train).mean(), 100 * (test == y_test).mean()

@@ -56,13 +56,17 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         right = self.consensus_proba_[answers.item, answers.label]
         return {"accuracy": answers.mean_by_annotator(right)}
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from features `X` and answers `y`: items × annotators, a vector, or `Answers`."""
+    def fit(self, X: Any, y: Any, *, start: "EMClassifier | None" = None) -> Self:
+        """Learn from features `X` and answers `y`: items × annotators, a vector, or `Answers`.
+
+        The first M-step sets out from the weights of the fitted model `start`, which saves time
+        and, the problem being convex, changes nothing else.
+        """
         checks.check_parameters(self)
         X, answers = checks.check_training_data(self, X, y, self.classes)
         self.classes_ = answers.classes
         answered = answers.per_item > 0  # the other items add nothing to the likelihood
-        classifier = self._new_classifier(X if answered.all() else X[answered])
+        classifier = self._new_classifier(X if answered.all() else X[answered], start)
         self._run_em(answers.without_unanswered(), classifier)
         self._keep_classifier(classifier)
         self._summarise(answers, self._log_proba(X))
@@ -86,13 +90,14 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
             message = f"EM had not settled after max_iter={self.max_iter} rounds."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-    def _new_classifier(self, X: Any) -> Any:
+    def _new_classifier(self, X: Any, start: "EMClassifier | None") -> Any:
         reference = None
         if self.reference_class is not None:
             reference = int(locate([self.reference_class], self.classes_)[0])
             if reference < 0:
                 raise ValueError(f"reference_class={self.reference_class!r} is not a class.")
-        return SoftmaxSolver(X, len(self.classes_), self.prior_sd, reference)
+        weights = None if start is None else np.column_stack([start.coef_, start.intercept_])
+        return SoftmaxSolver(X, len(self.classes_), self.prior_sd, reference, weights)
 
     def _keep_classifier(self, classifier: Any) -> None:
         weights = classifier.weights

@@ -97,9 +97,9 @@ class MALR(EMClassifier):
     def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
         return {**super()._describe_annotators(answers), "pi": self.pi_}
 
-    def _new_classifier(self, X: Any) -> Any:
+    def _new_classifier(self, X: Any, start: EMClassifier | None) -> Any:
         if self.estimator is None:
-            return super()._new_classifier(X)
+            return super()._new_classifier(X, start)
         return EstimatorAdapter(self.estimator, X, self.random_state)
 
     def _keep_classifier(self, classifier: Any) -> None:
