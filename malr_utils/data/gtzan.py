@@ -70,7 +70,7 @@ def find_clips(folder: str | Path) -> Clips:
 def fetch_full() -> Path:
     """The folder of all the clips, from the first archive to be had; one at hand goes first."""
     failures = []
-    for archive in sorted(ARCHIVES, key=lambda archive: not is_at_hand(archive)):
+    for archive in sorted(ARCHIVES, key=lambda archive: not _is_at_hand(archive)):
         try:
             path = fetch(archive)
         except DataUnavailable as error:
@@ -80,7 +80,7 @@ def fetch_full() -> Path:
     raise DataUnavailable("\n\n".join(["Either archive of GTZAN would do.", *failures]))
 
 
-def is_at_hand(archive: Remote) -> bool:
+def _is_at_hand(archive: Remote) -> bool:
     folders = [data_dir(), os.environ.get("MALR_MIRROR")]
     return any(Path(folder, archive.name).expanduser().is_file() for folder in folders if folder)
 

@@ -33,12 +33,14 @@ FEATURES = [f"{feature}.{statistic}" for statistic in STATISTICS for feature in 
 def read_clip(path: Path, upsampling: str = "linear") -> np.ndarray:
     """One channel at 44.1 kHz. Any file first becomes 22.05 kHz, so that all are treated alike."""
     try:
-        with path.open("rb") as file:  # by content: the suffix may not be the true format
-            channels, rate = soundfile.read(file, always_2d=True)
-    except soundfile.LibsndfileError as error:
+        # Told the name, libsndfile plays any damaged ".au" as noise; untold, it misses some MP3s.
+        with path.open("rb") as file:
+            is_mp3 = path.suffix.lower() == ".mp3"
+            channels, rate = soundfile.read(path if is_mp3 else file, always_2d=True)
+    except (soundfile.LibsndfileError, MemoryError) as error:
         raise ValueError("corrupt, or not an audio file") from error
-    if not np.isfinite(channels).all():
-        raise ValueError("corrupt: some samples are not numbers")
+    if rate < 8_000 or not (np.abs(channels) < 2**32).all():  # the second test also fails on NaN
+        raise ValueError("corrupt: its sampling rate or its samples are impossible")
     if len(channels) < MIN_SECONDS * rate:
         raise ValueError(f"too short: {len(channels) / rate:.1f} s, and {MIN_SECONDS} s are needed")
     signal = resample(channels.mean(axis=1), orig_sr=rate, target_sr=GTZAN_RATE)
@@ -75,9 +77,8 @@ def flux(power: np.ndarray) -> np.ndarray:
     return change.sum(axis=0) / (change.max(axis=0) * BINS + TINY)
 
 
-def frame_features(signal: np.ndarray) -> pd.DataFrame:
-    """Frames × 31 features of a 44.1 kHz signal, from the second frame on: flux needs two."""
-    frames = sounding_frames(signal)
+def frame_features(frames: np.ndarray) -> pd.DataFrame:
+    """Frames × 31 features, from the second frame on: flux needs two."""
     power = power_spectrum(frames)
     bins = np.arange(BINS, dtype=float)
     below = spectral_rolloff(S=power, freq=bins, roll_percent=0.9) - 1  # the last bin under 90%
@@ -115,4 +116,4 @@ def clip_features(signal: np.ndarray) -> pd.Series:
         raise ValueError("silent")
     if (seconds := (frames.size + FRAME) / RATE) < MIN_SECONDS:
         raise ValueError(f"too short: {seconds:.1f} s of sound, and {MIN_SECONDS} s are needed")
-    return summarise(frame_features(signal))
+    return summarise(frame_features(frames))

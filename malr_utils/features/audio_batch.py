@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,11 +10,12 @@ import pooch
 from joblib import Parallel, delayed
 
 from malr_utils import cache
-from malr_utils.features.audio import FEATURES, clip_features, read_clip
+from malr_utils.features.audio import FEATURES, RATE, clip_features, read_clip
 from malr_utils.files import data_dir
 from malr_utils.progress import progress
 
 logger = logging.getLogger(__name__)
+WHOLE_SECONDS = 29  # GTZAN's clips last 30 s, give or take a fraction
 
 
 def extract_features(
@@ -27,7 +29,7 @@ def extract_features(
     rows = {}
     for clip, (features, faults) in zip(clips, outcomes, strict=True):
         for fault in faults:  # only now, so that the bar does not run over them
-            logger.warning("Skipped %s", fault)
+            logger.warning(fault)
         if features is not None:
             rows[clip] = features
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="item"), FEATURES)
@@ -39,14 +41,20 @@ def _first_usable(files: Sequence[Path], upsampling: str) -> tuple[pd.Series | N
         try:
             content = pooch.file_hash(str(path))
         except OSError as error:
-            faults.append(f"{path}: {error.strerror}")
+            faults.append(f"Skipped {path}: {error.strerror}")
             continue
         entry = cache.entry(data_dir() / "features" / "audio", content, upsampling)
         try:
-            if (features := cache.load(entry)) is None:
-                features = clip_features(read_clip(path, upsampling))
-                cache.store(entry, features)
-            return features, faults
+            features, seconds = cache.cached(entry, partial(_analyse, path, upsampling))
         except ValueError as error:
-            faults.append(f"{path}: {error}")
+            faults.append(f"Skipped {path}: {error}")
+            continue
+        if seconds < WHOLE_SECONDS:
+            faults.append(f"Used {path}, though it has only {seconds:.1f} s of a 30 s clip")
+        return features, faults
     return None, faults
+
+
+def _analyse(path: Path, upsampling: str) -> tuple[pd.Series, float]:
+    signal = read_clip(path, upsampling)
+    return clip_features(signal), len(signal) / RATE
