@@ -44,6 +44,8 @@ def read_answers(
     annotator. `exact_names` keeps `Anger` apart from `anger`. The result's `notes` say what was
     dropped or merged, and its `item_data` holds the columns that describe the items.
     """
+    if isinstance(source, Answers):
+        return source
     notes: list[str] = []
     chosen = [item, annotator, label, text]
     is_file = isinstance(source, str | os.PathLike)
@@ -54,7 +56,9 @@ def read_answers(
     else:
         frame = _as_frame(source, annotator)
         is_matrix = not isinstance(source, pd.DataFrame) and frame.columns.dtype.kind == "i"
-        wide = wide or (is_matrix and annotator is None)
+        if is_matrix and annotator is None and not wide:
+            layout.check_matrix(frame)
+            wide = True
     if frame.empty:
         raise ValueError("There are no answers: the table has no rows.")
     frame = frame.drop(columns=names.ignored(frame, ignore))
@@ -82,6 +86,7 @@ def read_answers(
     _check_labels(table["label"], where, classes is not None, notes)
     answers = _one_answer_each(_encode(table), notes)
     answers = _order_classes(answers, classes, key)
+    _check_items(answers, notes)
     answers = replace(answers, notes=tuple(notes), item_data=_by_item(data, answers.items, text))
     return answers.align(rows) if rows is not None and rows.is_unique else answers
 
@@ -100,6 +105,8 @@ def _as_frame(source: Any, annotator: Any) -> pd.DataFrame:
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels and (annotator is not None or names.with_role([*frame, *levels], "annotator")):
         return frame.reset_index(levels)
+    if _is_numbered(frame.index) and frame.index.has_duplicates:  # as pd.concat leaves it
+        return frame.reset_index(drop=True)
     return frame
 
 
@@ -208,6 +215,15 @@ def _check_labels(labels: pd.Series, where: str, declared: bool, notes: list[str
                 warnings.warn(notes[-1], DataConversionWarning, stacklevel=3)
 
 
+def _check_items(answers: Answers, notes: list[str]) -> None:
+    """Items are never merged by case, which matters in many ids. But the user should know."""
+    keys = pd.Index([str(name).casefold().removesuffix(".0") for name in answers.items])
+    if len(alike := answers.items[keys.duplicated(keep=False)]):
+        notes.append(f"Kept apart items whose names are nearly alike: {listing(alike, 6)}.")
+    if answers.per_item.max() == 1 and len(answers.annotators) > 1:
+        notes.append("No item has two answers. If some should, choose the item column with --item.")
+
+
 def _encode(table: pd.DataFrame) -> Answers:
     for what in ("item", "annotator"):
         nameless = table["label"].notna() & table[what].isna()
@@ -216,8 +232,8 @@ def _encode(table: pd.DataFrame) -> Answers:
     table = table[table["item"].notna()]
     # A row with no label only keeps its item's name, so any annotator will do for it.
     annotator = table["annotator"].where(pd.notna, table["annotator"].dropna().iloc[0])
-    columns = table["item"], annotator, table["label"]
-    return Answers.from_columns(*(column.infer_objects() for column in columns))
+    item = table["item"].infer_objects()
+    return Answers.from_columns(item, annotator.infer_objects(), table["label"])
 
 
 def _commonest(group: np.ndarray, value: np.ndarray) -> pd.DataFrame:

@@ -20,12 +20,12 @@ class Delimited:
 
     def __init__(self, text: str) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2**30))
-        text = re.sub(r"\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text, flags=re.DOTALL)
         hint = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)  # Excel's own first line
         self.data = (text[hint.end() :] if hint else text).encode()
         self.quoting: Any = csv.QUOTE_MINIMAL
         self.separator = hint[1] if hint else max(SEPARATORS, key=self._fit)
-        if not hint and not any(self._fit(self.separator)) and any(self._fit(" ")):
+        known, evenness = self._fit(self.separator)
+        if not hint and not known and self._fit(" ")[1] > 2 * evenness:  # the last resort
             self.separator = " "
         self.width = self._check_quotes()
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from malr_utils.readers.names import loose_key
+
 
 def read_json(text: str, file: str, notes: list[str]) -> pd.DataFrame:
     """One row per annotation or record. Numbers stay as they are written."""
@@ -41,7 +43,7 @@ def _annotations(task: dict[str, Any], notes: list[str]) -> Iterator[dict[str, A
         for result in annotation.get("result") or []:
             value = result.get("value") or {}
             if choices := value.get("choices") or ("rating" in value and [value["rating"]]):
-                column = f"answer.{result.get('from_name', 'choice')}"
+                column = f"answer.{loose_key(result.get('from_name', 'choice'))}"
                 choices = [choices] if isinstance(choices, str) else list(filter(None, choices))
                 choices += [row[column]] if column in row else []
                 note = "Several choices in one annotation are read as one class, joined by ' + '."

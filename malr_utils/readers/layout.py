@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -108,7 +109,8 @@ def wide_columns(
     in_series = [name for name in columns if _stem(name) and stems[_stem(name)] > 1]
     if len(in_series) < len(columns) > 1:  # rater1 and rater2 are annotators, whatever they say
         columns = [name for name in columns if name not in foreign or name in in_series]
-    if not columns or _looks_long(frame, item, [] if indexed else others):
+    could_be_long = not indexed and (foreign or len(others) <= 4)
+    if not columns or _looks_long(frame, item, others if could_be_long else []):
         row = listing(frame.iloc[0].dropna(), 6)
         raise ValueError(
             f"Cannot tell the roles of the columns {listing(frame)} (first row: {row}). "
@@ -116,6 +118,15 @@ def wide_columns(
             "annotator has a column, pass --wide. In Python these are keyword arguments."
         )
     return item, columns
+
+
+def check_matrix(frame: pd.DataFrame) -> None:
+    columns = list(frame)
+    if len(columns) == 3 and _foreign(frame, columns) and _looks_long(frame, None, columns):
+        raise ValueError(
+            "This looks like one answer a row, not items × annotators. "
+            "Say which columns, as in item=0, annotator=1, label=2, or else pass wide=True."
+        )
 
 
 def _stem(name: Any) -> str:
@@ -126,12 +137,13 @@ def _stem(name: Any) -> str:
 
 def _foreign(frame: pd.DataFrame, columns: list[Any]) -> set[Any]:
     """Annotators share their labels. These columns mostly hold values that no other has."""
-    counts = {name: frame[name].value_counts().rename(loose_key) for name in columns}
-    used_by = Counter(key for values in counts.values() for key in set(values.index))
+    key_of = cache(loose_key)
+    counts = {name: Counter(map(key_of, frame[name].dropna().tolist())) for name in columns}
+    used_by = Counter(key for values in counts.values() for key in values)
     return {
         name
         for name, values in counts.items()
-        if sum(count for key, count in values.items() if used_by[key] == 1) > values.sum() / 2
+        if sum(count for key, count in values.items() if used_by[key] == 1) > values.total() / 2
     }
 
 

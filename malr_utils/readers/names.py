@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 PREFIX = re.compile(r"^\s*(input|answer|output|data)\s*[.:]\s*(?=\S)", re.IGNORECASE)
+NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x200B: None, 0xFEFF: None}
 # Patterns for `header_key`. The first that fits wins, and item columns are preferred in this order.
 ROLES = {
     "item": r"hitid|(item|task|unit|instance|example|sample|subject|object)(id|name|no|number)?",
@@ -76,8 +77,11 @@ def listing(names: Iterable[Any], most: int = 15) -> str:
 
 
 def exact_key(name: Any) -> str:
-    """Ignores only what cannot be seen: spacing, and how accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).replace("\u200b", "").split())
+    """Ignores only how a name was typed: spacing, letter width, and how accents are stored."""
+    text = str(name)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(NARROW)
+    return " ".join(text.split())
 
 
 def number_key(name: Any) -> str:
@@ -86,9 +90,8 @@ def number_key(name: Any) -> str:
 
 
 def loose_key(name: Any) -> str:
-    """Also ignores letter case, letter width and a full stop after a word."""
-    key = number_key(unicodedata.normalize("NFKC", str(name))).casefold()
-    return re.sub(r"(?<=[^\W\d]{2})\.$", "", key)
+    """Also ignores letter case, and a full stop after a word."""
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", number_key(name).casefold())
 
 
 def unify(values: Any, key: Callable[[Any], str], what: str, notes: list[str]) -> np.ndarray:
@@ -105,7 +108,9 @@ def unify(values: Any, key: Callable[[Any], str], what: str, notes: list[str]) -
     for group in spellings.values():
         if len(group) > 1:
             group.sort(key=lambda code: (-counts[code], len(str(names[code])), repr(names[code])))
-            merged.append(f"{listing(uniques[group])} as {listing([names[group[0]]])}")
+            merged.append(
+                f"{listing(sorted(map(str, uniques[group])))} as {listing([names[group[0]]])}"
+            )
         for code in group:
             chosen[code] = names[group[0]]
     if merged:

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ def read_table(
         rows = source.head(SAMPLE_ROWS).fillna("").to_numpy().tolist()
     else:
         text = read_text(path, encoding, notes)
+        text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
         if path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\[\s*)?\{\s*"', text):
             return read_json(text, path.name, notes)
         source = Delimited(text)
@@ -66,7 +67,7 @@ def read_table(
     else:
         notes.append(f"{path.name} has no header, so its columns are numbered from 1.")
         frame = frame.set_axis(range(1, frame.shape[1] + 1), axis=1).dropna(axis=1, how="all")
-    return _without_total(frame, path.name, notes)
+    return _without_units_and_total(frame, path.name, notes)
 
 
 def _read_sheet(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFrame:
@@ -96,15 +97,17 @@ def _has_known_header(cells: pd.DataFrame) -> bool:
 
 def _find_top(rows: list[list[str]], header: bool | None, known: set[str]) -> tuple[int, bool]:
     """The table's first row, and whether it is a header: the best row above any that is data."""
-    columns = [Counter(cells.dropna()) for _, cells in pd.DataFrame(rows).items()]
+    columns = [Counter(cells) for cells in zip_longest(*rows, fillvalue="")]
     width = max(sum(map(bool, row)) for row in rows)
     repeats = Counter(map(tuple, rows))  # files that were joined repeat their header
-    first, candidates = None, {}
+    first = None
+    candidates: dict[int, tuple[int, int]] = {}
     for number, row in enumerate(rows[:MAX_TITLE_ROWS]):
         cells = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
         if not cells:
             continue
-        recurs = [column[cell] > repeats[tuple(row)] for cell, column in cells]
+        copies = repeats[tuple(row)]
+        recurs = [column[cell] > copies for cell, column in cells]
         names = sum(
             not again and bool(role(cell) or not cell.isdecimal() and header_key(cell) in known)
             for (cell, _), again in zip(cells, recurs, strict=True)
@@ -113,7 +116,8 @@ def _find_top(rows: list[list[str]], header: bool | None, known: set[str]) -> tu
             again or bool(NUMBER.fullmatch(cell) and len(column) > len(rows) / 2)
             for (cell, column), again in zip(cells, recurs, strict=True)
         )
-        same = len(cells) > 1 and len({cell for cell, _ in cells}) == 1
+        n_different = len({cell for cell, _ in cells})
+        same = n_different < len(cells) and (n_different == 1 or bool(candidates))
         is_data = (same or 2 * like_data >= len(cells)) and not (names or _counts_up(row))
         is_wide = len(cells) + (not row[0]) > width / 2
         if first is None and (is_data or is_wide):
@@ -173,7 +177,13 @@ def _name_columns(
     return frame.set_axis(names, axis=1).loc[:, used]
 
 
-def _without_total(frame: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
+def _without_units_and_total(frame: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
+    if len(frame) > 2:
+        cells = frame.iloc[0].dropna()
+        is_units = all(re.fullmatch(r"-+|[(\[]\D*[)\]]", str(cell)) for cell in cells)
+        if is_units and not frame[cells.index][1:].eq(cells).any(axis=None):
+            notes.append(f"Skipped row {frame.index[0]} of {file} as units: {listing(cells, 3)}.")
+            frame = frame[1:]
     if len(frame) > 2:
         first, *others = map(str, frame.iloc[-1].dropna())
         is_total = header_key(first) in ("total", "totals", "grandtotal")

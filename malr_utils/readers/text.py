@@ -14,7 +14,7 @@ BYTE_ORDER_MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first
     codecs.BOM_UTF8: "utf-8",
 }
 # The rarer code pages would only add wrong guesses.
-LIKELY_ENCODINGS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5"]
+LIKELY_ENCODINGS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "gb18030", "big5"]
 
 
 def read_text(path: str | Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
