@@ -99,13 +99,12 @@ class Answers:
         counts = np.bincount(self.label * N + self.item, weights, K * N)
         return counts.reshape(K, N).T.astype(float, copy=False)
 
-    def without_unanswered(self) -> "Answers":
-        """The same answers, in the same order, over only the items that have any."""
-        answered = self.per_item > 0
-        if answered.all():
+    def only_items(self, kept: np.ndarray) -> "Answers":
+        """The same answers, in the same order, without the unanswered items where `kept` is False."""
+        if kept.all():
             return self
-        item = (np.cumsum(answered) - 1)[self.item]
-        return replace(self, item=item, items=self.items[answered], item_data=None)
+        item = (np.cumsum(kept) - 1)[self.item]
+        return replace(self, item=item, items=self.items[kept], item_data=None)
 
     def sum_by_annotator(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.annotator, values, len(self.annotators))

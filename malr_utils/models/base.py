@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
+from malr_utils.progress import progress
 from malr_utils.softmax import SoftmaxSolver
 
 
@@ -34,6 +35,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     reference_class: Any
     max_iter: int
     tol: float
+    verbose = False
 
     @abstractmethod
     def _start(self, answers: Answers) -> np.ndarray:
@@ -67,7 +69,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_ = answers.classes
         answered = answers.per_item > 0  # the other items add nothing to the likelihood
         classifier = self._new_classifier(X if answered.all() else X[answered], start)
-        self._run_em(answers.without_unanswered(), classifier)
+        self._run_em(answers.only_items(answered), classifier)
         self._keep_classifier(classifier)
         self._summarise(answers, self._log_proba(X))
         return self
@@ -75,8 +77,8 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _run_em(self, answers: Answers, classifier: Any) -> None:
         targets = self._start(answers)
         self.history_: list[float] = []
-        self.converged_ = False
-        while len(self.history_) < self.max_iter and not self.converged_:
+        rounds = range(self.max_iter)
+        for _ in progress(iter(rounds), "Fitting", unit=" rounds") if self.verbose else rounds:
             classifier.fit(targets)  # M-step: equation 14
             self._update_annotators(answers, classifier.log_proba)
             targets, log_likelihood = self._e_step(answers, classifier.log_proba)
@@ -85,6 +87,8 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
             close = self.tol * answers.n_answers
             self.converged_ = any(abs(objective - past) < close for past in self.history_)
             self.history_.append(objective)
+            if self.converged_:
+                break
         self.n_iter_ = len(self.history_)
         if self.tol > 0 and not self.converged_:
             message = f"EM had not settled after max_iter={self.max_iter} rounds."

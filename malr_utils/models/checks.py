@@ -11,6 +11,7 @@ from sklearn.utils.validation import validate_data
 from malr_utils.answers import Answers, locate
 
 MAX_TABLE_CELLS = 100_000_000  # 800 MB in any one array of a model
+MAX_WEIGHTS = 20_000_000  # the solver holds about 35 copies of them
 CHOICES = {
     "pi_update": ("paper", "authors", "em"),
     "voting": ("soft", "hard"),
@@ -87,7 +88,7 @@ def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
 def check_training_data(model: Any, X: Any, y: Any, classes: Any) -> tuple[Any, Answers]:
     features = check_features(model, X, reset=True)
     answers = check_classes(check_answers(y, X, features.shape[0]), classes)
-    check_size("features × classes", features.shape[1], len(answers.classes))
+    check_weights(features.shape[1], len(answers.classes))
     return features, answers
 
 
@@ -101,11 +102,15 @@ def check_classes(answers: Answers, classes: Any) -> Answers:
     return answers
 
 
-def check_size(what: str, *sides: int) -> None:
+def check_weights(n_features: int, n_classes: int) -> None:
+    check_size("features × classes", n_features, n_classes, limit=MAX_WEIGHTS)
+
+
+def check_size(what: str, *sides: int, limit: int = MAX_TABLE_CELLS) -> None:
     """Refuse a table that would not fit in memory, before it is allocated."""
-    if np.prod(sides, dtype=float) > MAX_TABLE_CELLS:
+    if np.prod(sides, dtype=float) > limit:
         shape = " × ".join(f"{side:,}" for side in sides)
-        raise ValueError(f"{what} is {shape}; the limit is {MAX_TABLE_CELLS:,} cells.")
+        raise ValueError(f"{what} is {shape}; the limit is {limit:,} cells.")
 
 
 def _same_items_in_another_order(items: pd.Index, index: pd.Index) -> bool:
