@@ -102,6 +102,7 @@ def render(
     )
     environment.filters |= {
         "percent": lambda share: "–" if pd.isna(share) else f"{share:.0%}",
+        "chance": lambda share: ">99%" if 0.995 <= share < 1 else f"{share:.0%}",
         "number": "{:,}".format,
         "measure": lambda value: "–" if pd.isna(value) else f"{value:.2f}",
     }
@@ -128,5 +129,5 @@ def render(
 def _votes(answers: Answers, item: int) -> str:
     counts = np.bincount(answers.label[answers.item == item])
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shown = [f"{answers.classes[label]} ×{counts[label]:,}" for label in order[:5]]
+    shown = [f"{counts[label]:,}\u00a0“{answers.classes[label]}”" for label in order[:5]]
     return ", ".join(shown + ["…"] * (len(order) > 5)) or "none"

@@ -130,7 +130,7 @@ def test_merges_are_reported(fit, out, capsys):
         assert "Merged 4 repeated answers" in text and "'Positive ', 'positive' as" in text
 
 
-def test_annotators_with_no_answers_or_no_overlap(fit, crowd):
+def test_annotators_with_no_answers_or_no_overlap(fit, crowd, out):
     answers = crowd[0].melt("item", var_name="annotator", value_name="label")
     alone = pd.DataFrame(
         {"item": range(200, 230), "annotator": "alone", "label": ["cat", "dog"] * 15}
@@ -144,6 +144,7 @@ def test_annotators_with_no_answers_or_no_overlap(fit, crowd):
             "too few answers",
         ]
         assert widths[name] > 2 * widths["c0"]
+    assert not re.search(r"\bnan\b", (out / "report.html").read_text("utf-8"))
 
 
 def test_an_item_with_no_answers_and_no_features_has_no_label(fit):
@@ -224,6 +225,7 @@ FEATURES = pd.DataFrame({"item": range(1, 13), "f": np.arange(12) / 2})
         ([LONG.assign(text=None), "--text", "text"], "holds no text"),
         ([LONG, "--classes", "positive,negative"], "'neutral' is not in"),
         ([LONG, "--encoding", "ascii"], "cannot be read as ascii"),
+        ([LONG[["label"]], "--ignore", "label"], "no answers"),
         (["absent.csv"], "absent.csv"),
     ],
 )

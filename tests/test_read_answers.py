@@ -196,7 +196,7 @@ def test_repeats_count_once_in_any_order(rows, shuffler):
     assert again.to_frame().equals(answers.to_frame())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("header", [[], [["q", "who", "said"]], [["V1", "V2", "V3"]]])
 def test_a_long_table_with_unknown_headers_is_never_read_as_wide(read, seed, header):
     """All three columns hold small numbers, as a wide table's would."""

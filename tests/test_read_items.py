@@ -40,6 +40,14 @@ def test_features_as_people_save_them(file, text):
     np.testing.assert_array_equal(features, VALUES)
 
 
+def test_unnamed_rows_are_joined_in_order_only_to_unnamed_rows(file):
+    numbered = read_answers(file("ann,bo\nx,x\ny,y\nx,y\n"))
+    path = file("f,g\n2,0.5\n7,0.25\n1,0.75\n")
+    assert read_features(path, numbered)["f"].to_dict() == {1: 2, 2: 7, 3: 1}
+    with pytest.raises(ValueError, match="no features for the answered items '3'"):
+        read_features(path, ANSWERS)
+
+
 def test_items_with_no_answers_come_last_and_columns_can_be_ignored(file):
     path = file("id,f,class\n01,9,x\n2,2,y\n3,3,x\n1,1,x\n")
     features = read_features(path, ANSWERS, ignore=["Class"])
@@ -75,8 +83,9 @@ def test_bad_features_name_the_cause(file, text, message):
         "photo,mood\n1,x\n3,y\n",
     ],
 )
-def test_gold_as_people_save_it(file, text):
-    assert read_gold(file(text), ANSWERS).to_dict() == {"1": "x", "3": "y"}
+@pytest.mark.parametrize("item", [None, "2"])  # a column number of the answers file
+def test_gold_as_people_save_it(file, text, item):
+    assert read_gold(file(text), ANSWERS, item=item).to_dict() == {"1": "x", "3": "y"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Find each item's label, and tell good annotators from random ones."""
 
 import argparse
+import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -49,9 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     paths = [args.out / name for name in OUTPUTS]
     _check_outputs(paths, [args.answers, args.features, args.gold])
+    is_long_run = args.answers.stat().st_size > 5_000_000  # fitting shows its own progress
+    if is_long_run:
+        print(f"Reading {args.answers.name}", file=sys.stderr)
     X, answers, gold = _read(args)
     model = CrowdClassifier(classes=args.classes, verbose=True).fit(X, answers, gold=gold)
 
+    if is_long_run:
+        print("Measuring agreement and writing the report", file=sys.stderr)
     texts = None
     if answers.item_data is not None and (args.text or "text" in answers.item_data):
         texts = answers.item_data[find_column(answers.item_data, args.text or "text")]

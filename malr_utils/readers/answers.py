@@ -59,9 +59,9 @@ def read_answers(
         if is_matrix and annotator is None and not wide:
             layout.check_matrix(frame)
             wide = True
+    frame = names.without_columns(frame, ignore, notes)
     if frame.empty:
-        raise ValueError("There are no answers: the table has no rows.")
-    frame = frame.drop(columns=names.ignored(frame, ignore))
+        raise ValueError("There are no answers: the table has no rows, or no columns.")
     item, annotator, label, text = (
         None if name is None else names.find_column(frame, name) for name in chosen
     )
@@ -78,7 +78,7 @@ def read_answers(
         item, columns = layout.wide_columns(frame, item, text, wide, indexed)
         if item is None:
             rows = pd.RangeIndex(1, len(frame) + 1) if is_file else frame.index
-        table, data, where = _from_wide(frame, item, rows, columns, notes)
+        table, data, where = _from_wide(frame, item, rows, columns, text, notes)
 
     key = exact_key if exact_names else loose_key
     table["label"] = unify(_without(table["label"], missing, notes), key, "class", notes)
@@ -142,7 +142,7 @@ def _from_long(
 
 
 def _from_wide(
-    frame: pd.DataFrame, item: Any, rows: Any, columns: list[Any], notes: list[str]
+    frame: pd.DataFrame, item: Any, rows: Any, columns: list[Any], text: Any, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     if not columns:
         raise ValueError("There are no answers: no column is left for an annotator.")
@@ -150,7 +150,7 @@ def _from_wide(
         np.asarray(rows, object) if item is None else unify(frame[item], exact_key, "item", notes)
     )
     data = frame.drop(columns=columns).set_axis(pd.Index(items, dtype=object))
-    if aside := [name for name in data if name != item]:
+    if aside := [name for name in data if name not in (item, text)]:
         notes.append(
             f"Read one column per annotator, but not {listing(aside)} (--wide reads them all)."
         )

@@ -18,7 +18,7 @@ SEPARATORS = "\t;|,"  # on a tie the comma loses, since it may be a decimal comm
 class Delimited:
     """The text of a table with its separator, its quoting and the width of its longest row."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, file: str) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2**30))
         hint = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)  # Excel's own first line
         self.data = (text[hint.end() :] if hint else text).encode()
@@ -27,7 +27,7 @@ class Delimited:
         known, evenness = self._fit(self.separator)
         if not hint and not known and self._fit(" ")[1] > 2 * evenness:  # the last resort
             self.separator = " "
-        self.width = self._check_quotes()
+        self.width = self._check_quotes(file)
 
     def rows(self, separator: str | None = None, strict: bool = False) -> Any:
         return csv.reader(
@@ -67,7 +67,7 @@ class Delimited:
         widths = Counter(map(len, rows))
         return max(known, default=0), len(rows) + max(widths.values(), default=0)
 
-    def _check_quotes(self) -> int:
+    def _check_quotes(self, file: str) -> int:
         """The longest row. A quote left open would swallow the following rows unnoticed."""
         reader, width, line = self.rows(strict=True), 0, 0
         try:
@@ -80,7 +80,7 @@ class Delimited:
             for row in rows:
                 if rows.line_num > line and any("\n" in cell for cell in row):
                     raise ValueError(
-                        f"A quotation mark is not closed properly, at or after line {line + 1}."
+                        f"A quotation mark in {file} is left open, at or after line {line + 1}."
                     ) from None
                 width = max(width, len(row))
         return width

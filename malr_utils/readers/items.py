@@ -11,7 +11,6 @@ import pandas as pd
 
 from malr_utils.answers import Answers
 from malr_utils.readers import names
-from malr_utils.readers.layout import ITEM_ROLES
 from malr_utils.readers.names import exact_key, listing, loose_key, number_key
 from malr_utils.readers.table import read_table
 
@@ -34,7 +33,7 @@ def read_features(
     notes, file = [] if notes is None else notes, Path(path).name
     frame = read_table(path, notes, encoding=encoding, known=[item], floats=True)
     frame = _index_by_item(frame, answers, item, file, notes)
-    frame = frame.drop(columns=names.ignored(frame, ignore))
+    frame = names.without_columns(frame, ignore, notes)
     if unnamed := [name for name in frame if re.fullmatch(r"unnamed\d+", names.header_key(name))]:
         notes.append(f"Left out columns of {file} that have no header: {listing(unnamed)}.")
         frame = frame.drop(columns=unnamed)
@@ -101,23 +100,27 @@ def _index_by_item(
 ) -> pd.DataFrame:
     if frame.empty:
         raise ValueError(f"{file} has no rows.")
-    columns = [] if item is None else names.matching_columns(frame, item)
-    columns = columns or names.with_role(frame, *ITEM_ROLES)
-    guessed = not columns
+    headers = [name for name in frame if isinstance(name, str)]  # not another file's numbers
+    named = [] if item is None else names.matching_columns(headers, item)
+    named += names.with_role(frame, "item", "id")
+    columns = named or [*names.with_role(frame, "content"), *frame.columns[[0, -1]]]
     items = answers.items.tolist()
     spelt = {
         name: pd.Index(_respell(frame[name].fillna(""), items, number_key), dtype=object)
-        for name in columns or frame.columns[[0, -1]]
+        for name in columns
     }
     matches = {name: answers.items.isin(index).sum() for name, index in spelt.items()}
     best = max(matches, key=matches.__getitem__)
+    if not named and answers.aligned and matches[best] < len(frame) == len(answers):
+        notes.append(f"No column of {file} names the items, so its rows follow the answers' rows.")
+        return frame.set_axis(answers.items)
     if not matches[best]:
         raise ValueError(
             f"No column of {file} names the answers' items, {listing(items, 3)}: "
             f"{listing([best])} holds {listing(spelt[best], 3)}. "
             "Give both files a column called 'item', or choose one with --item."
         )
-    if guessed:
+    if not named:
         notes.append(f"Read the item from {listing([best])} in {file}.")
     if (nameless := spelt[best] == "").any():
         notes.append(f"Left out rows of {file} with no item: {listing(frame.index[nameless], 5)}.")

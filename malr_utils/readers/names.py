@@ -62,9 +62,11 @@ def find_column(columns: Iterable[Any], name: Any) -> Any:
     return found[0]
 
 
-def ignored(columns: Iterable[Any], ignore: Iterable[Any]) -> list[Any]:
+def without_columns(frame: pd.DataFrame, ignore: Iterable[Any], notes: list[str]) -> pd.DataFrame:
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    return [column for name in ignore for column in matching_columns(columns, name)]
+    if found := [column for name in ignore for column in matching_columns(frame, name)]:
+        notes.append(f"Ignored {listing(found)}, as asked.")
+    return frame.drop(columns=found)
 
 
 def count(number: int, noun: str) -> str:

@@ -48,7 +48,7 @@ def read_table(
         text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
         if path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\[\s*)?\{\s*"', text):
             return read_json(text, path.name, notes)
-        source = Delimited(text)
+        source = Delimited(text, path.name)
         rows = list(islice(source.rows(), min(SAMPLE_ROWS, 50 + 200_000 // (source.width + 1))))
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
