@@ -100,7 +100,7 @@ class Answers:
         return counts.reshape(K, N).T.astype(float, copy=False)
 
     def only_items(self, kept: np.ndarray) -> "Answers":
-        """The same answers, in the same order, without the unanswered items where `kept` is False."""
+        """The same answers in the same order. `kept` may be False only for unanswered items."""
         if kept.all():
             return self
         item = (np.cumsum(kept) - 1)[self.item]

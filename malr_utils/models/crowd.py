@@ -14,6 +14,10 @@ from malr_utils.models.pooling import pooled_confusions
 from malr_utils.models.raykar import check_confusion_size, confusion_counts, vote_log_likelihood
 from malr_utils.models.verdicts import accuracy_interval, verdicts
 
+# Annotators share mistakes, so their votes are worth less than independent ones. This power on
+# the votes' likelihood gives the features their say. Annotators are judged without it.
+VOTE_WEIGHT = 0.7
+
 
 class CrowdClassifier(EMClassifier):
     """Labels, a classifier and a verdict on each annotator, with nothing to tune.
@@ -64,13 +68,15 @@ class CrowdClassifier(EMClassifier):
         # fewer classes, with everyone making the same mistakes.
         self._crowd = confusion_counts(training, self._posterior).sum(axis=0)
 
-        shares = ClassShares(votes)
+        shares, self._vote_weight = ClassShares(votes), 1.0
         self._run_em(training, shares)
         log_prior = np.tile(shares.log_shares, (len(answers), 1))
         if features is not None:
             folds = CrossFit(features if known.all() else features[known], K, self.random_state)
+            self._vote_weight = VOTE_WEIGHT
             self._run_em(training, folds)
-            weights, self.prior_sd_ = folds.final_weights(self._posterior), folds.prior_sd
+            targets, _ = self._e_step(training, folds.log_proba)
+            weights, self.prior_sd_ = folds.final_weights(targets), folds.prior_sd
             self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
             log_prior = self._log_proba(features)
             log_prior[known] = folds.log_proba
@@ -118,18 +124,23 @@ class CrowdClassifier(EMClassifier):
         self.confusion_ = pooled_confusions(counts, self._crowd)
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
-        log_joint = log_proba + self._log_allowed + vote_log_likelihood(answers, self.confusion_)
-        self._posterior, log_evidence = normalise(log_joint)
-        return self._posterior, float(log_evidence.sum())
+        log_prior = log_proba + self._log_allowed
+        log_votes = vote_log_likelihood(answers, self.confusion_)
+        self._posterior, log_evidence = normalise(log_prior + log_votes)
+        targets = self._posterior
+        if self._vote_weight < 1:
+            targets = normalise(log_prior + self._vote_weight * log_votes)[0]
+        return targets, float(log_evidence.sum())
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        self._log_joint = log_proba + vote_log_likelihood(answers, self.confusion_)
-        return normalise(self._log_joint)[0]
+        log_votes = vote_log_likelihood(answers, self.confusion_)
+        self._log_joint = log_proba + log_votes
+        return normalise(log_proba + self._vote_weight * log_votes)[0]
 
     def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
         witnessed = ((answers.per_item > 1) | self._has_gold)[answers.item]
         checkable = (answers.sum_by_annotator(witnessed) > 0)[answers.annotator]
-        p_right = self.consensus_proba_[answers.item, answers.label]
+        p_right = normalise(self._log_joint)[0][answers.item, answers.label]
         interval = accuracy_interval(answers, p_right, checkable)
         if hasattr(self, "coef_") and answers.per_item.max() == 1:
             checkable = np.ones_like(checkable)  # nobody overlaps: the features are the witness

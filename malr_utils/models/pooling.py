@@ -23,7 +23,7 @@ def pooled_confusions(counts: np.ndarray, crowd: np.ndarray | None = None) -> np
 
 
 def confusion_prior(counts: np.ndarray, crowd: np.ndarray | None = None) -> np.ndarray:
-    """The prior's pseudo-counts. `crowd` holds the crowd's counts, by default the annotators' sum."""
+    """The prior's pseudo-counts. `crowd` is K × K counts, by default the annotators' sum."""
     K = counts.shape[1]
     right, total = np.einsum("rkk->r", counts), counts.sum(axis=(1, 2))
     outcomes = np.column_stack([right, total - right])
@@ -40,9 +40,11 @@ def confusion_prior(counts: np.ndarray, crowd: np.ndarray | None = None) -> np.n
 
 def learn_strength(counts: np.ndarray, mean: np.ndarray, prior_mean: float = np.inf) -> float:
     """The most probable strength, if the rows of `counts` are Dirichlet-multinomial."""
+    step = min(1 + counts.size // 100_000, len(counts))  # a sample of a huge crowd is plenty
+    counts, mean = counts[::step], np.broadcast_to(mean, counts.shape)[::step]
     totals = counts.sum(axis=-1).ravel()
     seen = counts > 1e-6  # an empty cell adds nothing
-    cells, means = counts[seen], np.broadcast_to(mean, counts.shape)[seen]
+    cells, means = counts[seen], mean[seen]
 
     def loss(log_strength: float) -> float:
         strength = np.exp(log_strength)
