@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from malr_utils.data.registry import strict
 from tools.notebooks import first_unmet_need, missing
 
 os.environ["MALR_OFFLINE"] = "1"
@@ -26,6 +27,6 @@ def unmet_need(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if prefix := unmet_need(item):
-        if os.environ.get("STRICT", "0") not in ("", "0"):
+        if strict():
             pytest.fail(f"STRICT is set and data is missing. {missing(prefix)}", pytrace=False)
         pytest.skip(f"needs the {prefix} data: run `malr fetch` online, or set MALR_MIRROR")

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 COMMANDS = ("fit", "agreement", "reproduce", "fetch")
 
@@ -16,8 +15,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=version("malr-utils"))
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name in COMMANDS:
-        if not find_spec(f"malr_utils.commands.{name}"):
-            continue
         command = import_module(f"malr_utils.commands.{name}")
         subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

@@ -1,6 +1,9 @@
 """Read and write the tables and figures in `results/`."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +13,8 @@ from malr_utils.files import atomic, checkout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+DIGITS = 4
 
 
 def results_dir() -> Path:
@@ -22,9 +27,19 @@ def load(name: str, folder: Path | None = None) -> pd.DataFrame:
     return pd.read_csv((folder or results_dir()) / f"{name}.csv")
 
 
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `folder` only if the block succeeds."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".staging-", dir=folder) as scratch:
+        yield Path(scratch)
+        for file in Path(scratch).iterdir():
+            file.replace(folder / file.name)
+
+
 def save(table: pd.DataFrame, name: str, folder: Path) -> None:
     with atomic(folder / f"{name}.csv") as scratch:
-        table.round(4).to_csv(scratch, index=False, lineterminator="\n")
+        table.round(DIGITS).to_csv(scratch, index=False, lineterminator="\n")
 
 
 def save_figure(figure: "Figure", name: str, folder: Path) -> None:

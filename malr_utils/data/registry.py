@@ -84,12 +84,21 @@ def why_missing(prefix: str) -> str | None:
     return None
 
 
+def strict() -> bool:
+    """Whether missing data is a failure (STRICT=1), and not a reason to skip."""
+    return _is_set("STRICT")
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "") not in ("", "0")
+
+
 def _copy(source: str, target: str, _pooch: Any) -> None:
     shutil.copyfile(source, target)
 
 
 def _download(url: str, target: str, _pooch: Any) -> None:
-    if os.environ.get("MALR_OFFLINE", "0") not in ("", "0"):
+    if _is_set("MALR_OFFLINE"):
         raise OSError("not tried, because MALR_OFFLINE is set")
     name = url.rpartition("/")[2]
     # A total of 1 until pooch learns the size: it tests the bar's truth, which needs a total.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import permutations
 
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
@@ -19,7 +18,6 @@ from malr_utils.experiments.settings import (
 )
 from malr_utils.features.text import lsa_features
 
-PAPER_FEATURES = {"sentiment": "lsa", "music": "marsyas"}
 N_ITEMS = {"sentiment": 4999 + 5428, "music": 700 + 300}  # with fewer, a row is partial
 
 
@@ -43,12 +41,14 @@ def right_answers(
         scaler = StandardScaler().fit(train)
         train, test = scaler.transform(train), scaler.transform(test)
     right = {part: pd.DataFrame() for part in ("train", "test", "consensus")}
+    first = None
     for method in methods:
         answers = data.answers
         if method == GOLD:  # the ceiling: the same rows, with every answer corrected
             gold = pd.Index(answers.classes).get_indexer(data.train_gold)
             answers = replace(answers, label=gold[answers.item])
-        model = make_model(method, CLASS_ORDER[dataset], settings).fit(train, answers)
+        model = make_model(method, CLASS_ORDER[dataset], settings).fit(train, answers, start=first)
+        first = first or model
         right["train"][method] = model.predict(train) == data.train_gold
         right["test"][method] = model.predict(test) == data.test_gold
         right["consensus"][method] = model.consensus_ == data.train_gold
@@ -68,15 +68,6 @@ def table3_rows(
     rows.insert(0, "dataset", dataset)
     rows.insert(1, "features", features)
     n_train, n_test = len(data.train), len(data.test)
-    return rows.merge(paper.TABLE_3, how="left").assign(
-        n_train=n_train, n_test=n_test, partial=n_train + n_test < N_ITEMS[dataset]
-    )
-
-
-def disagreements(right: pd.DataFrame) -> pd.DataFrame:
-    """For each ordered pair of methods, the items that only one gets right: McNemar's counts."""
-    rows = [
-        (a, b, (right[a] & ~right[b]).sum(), (right[b] & ~right[a]).sum(), len(right))
-        for a, b in permutations(right.columns, 2)
-    ]
-    return pd.DataFrame(rows, columns=["method", "rival", "wins", "losses", "n"])
+    partial = n_train + n_test < N_ITEMS[dataset]
+    rows = rows.merge(paper.TABLE_3, how="left")
+    return rows.assign(n_train=n_train, n_test=n_test, partial=partial)

@@ -58,7 +58,7 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
         (constant | (n < MIN_ANSWERS), "too few answers"),
         (skill > np.maximum(margin, MIN_SKILL), "good"),
         (skill < -np.maximum(margin, MIN_SKILL / (K - 1)), "adversarial"),
-        (skill + margin < MAX_RANDOM_SKILL, "random"),
+        (np.abs(skill) + margin < MAX_RANDOM_SKILL, "random"),
     ]
     conditions, names = zip(*cases, strict=True)
     return {"verdict": np.select(conditions, names, "too few answers"), "skill": skill}

@@ -1,0 +1,123 @@
+"""The paper's claims as comparisons with intervals, and one rule that turns them into verdicts.
+
+Each function returns one row per comparison, with `supports` True or False.
+"""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from malr_utils.experiments import settings as s
+from malr_utils.experiments.sensitivity import BASELINE
+
+HOLDS_FROM, FAILS_UP_TO = 0.75, 0.25  # shares of a claim's comparisons that support it
+MARGIN = 1.0  # "no worse" allows this many points
+LITTLE, MUCH = (0.1, 0.2), (0.7, 1.0)  # p(label)
+VOTING = ("MVsoft", "MVhard")
+CONDITION = ["simulator", "dataset", "p_label"]
+
+
+def verdict(comparisons: pd.DataFrame) -> str:
+    share = comparisons["supports"].mean()
+    return "holds" if share >= HOLDS_FROM else "partly" if share > FAILS_UP_TO else "does not hold"
+
+
+def interval(differences: pd.Series) -> pd.DataFrame:
+    """The mean over repeats with its 95% t interval, for each value of the other index levels."""
+    levels = [name for name in differences.index.names if name != "repeat"]
+    table = differences.groupby(levels).agg(["mean", "sem", "count"])
+    half_width = table["sem"] * stats.t.ppf(0.975, table["count"] - 1)
+    bounds = {"low": table["mean"] - half_width, "high": table["mean"] + half_width}
+    return pd.DataFrame({"difference": table["mean"], **bounds}).reset_index()
+
+
+def leads(repeats: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    """A method's lead over a rival in test accuracy, paired by repeat, in each condition."""
+    accuracy = repeats.pivot(index=[*CONDITION, "repeat"], columns="method", values="test_acc")
+    differences = {(a, b): accuracy[a] - accuracy[b] for a, b in pairs}
+    return interval(pd.concat(differences, names=["method", "rival"]))
+
+
+def aware_beats_voting(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
+    table = leads(repeats, list(product(["Raykar", malr], VOTING)))
+    return table.assign(supports=table["low"] > 0)
+
+
+def fewer_answers_never_help(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
+    """What each step up in p(label) adds to the train and the test accuracy."""
+    keys = ["simulator", "dataset", "method", "repeat"]
+    long = repeats[repeats["method"].isin([*VOTING, "Raykar", malr])].melt(
+        [*keys, "p_label"], ["train_acc", "test_acc"], var_name="metric"
+    )
+    accuracy = long.pivot(index=[*keys, "metric"], columns="p_label", values="value")
+    steps = {high: accuracy[high] - accuracy[low] for low, high in pairwise(accuracy.columns)}
+    table = interval(pd.concat(steps, names=["p_label"]))
+    return table.assign(supports=table["low"] > -MARGIN)
+
+
+def ahead_with_few_answers(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
+    table = leads(repeats[repeats["p_label"].isin(LITTLE)], [(malr, "Raykar")])
+    return table.assign(supports=table["low"] > 0)
+
+
+def level_with_many_answers(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
+    table = leads(repeats[repeats["p_label"].isin(MUCH)], [(malr, "Raykar")])
+    return table.assign(supports=table["low"] > -MARGIN)
+
+
+def omitted_look_alike(
+    repeats: pd.DataFrame, omitted: pd.DataFrame, malr: str = s.AUTHORS
+) -> pd.DataFrame:
+    """Is a method ahead, level or behind, as in the mean of that simulator's shown panels?"""
+    pairs = [(malr, "MVsoft"), ("Raykar", "MVsoft"), (malr, "Raykar")]
+    shown = repeats.groupby(["simulator", "p_label", "method", "repeat"])["test_acc"].mean()
+    tables = leads(omitted, pairs), leads(shown.reset_index().assign(dataset="shown"), pairs)
+    for table in tables:
+        table["outcome"] = np.select(
+            [table["low"] > 0, table["high"] < 0], ["ahead", "behind"], "level"
+        )
+    keys = ["simulator", "p_label", "method", "rival"]
+    table = tables[0].merge(tables[1][[*keys, "outcome"]], on=keys, suffixes=("", "_shown"))
+    return table.assign(supports=table["outcome"] == table["outcome_shown"])
+
+
+def mcnemar(turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str) -> pd.DataFrame:
+    """McNemar's exact test on the test items, with Agresti and Min's interval for the lead."""
+    rows = []
+    for dataset, table in turk[turk["variant"] == variant].groupby("dataset", sort=False):
+        for method, rival in pairs:
+            counts = table.set_index("method").loc[method]
+            wins, losses, n = counts[[f"wins over {rival}", f"losses to {rival}", "n_test"]]
+            centre = (wins - losses) / (n + 2)
+            half_width = 1.96 * np.sqrt(wins + losses + 1 - (n + 2) * centre**2) / (n + 2)
+            lead = 100 * np.array([(wins - losses) / n, centre - half_width, centre + half_width])
+            p_value = min(1, 2 * stats.binom.cdf(min(wins, losses), wins + losses, 0.5))
+            rows.append((dataset, method, rival, *lead, p_value, wins > losses and p_value < 0.05))
+    columns = ["dataset", "method", "rival", "difference", "low", "high", "p_value", "supports"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def aware_beats_voting_on_turk(
+    turk: pd.DataFrame, malr: str = s.AUTHORS, variant: str = BASELINE
+) -> pd.DataFrame:
+    return mcnemar(turk, list(product(["Raykar (w/prior)", malr], VOTING)), variant)
+
+
+def beats_raykar_on_turk(
+    turk: pd.DataFrame, malr: str = s.AUTHORS, variant: str = BASELINE
+) -> pd.DataFrame:
+    return mcnemar(turk, [(malr, "Raykar (w/prior)")], variant)
+
+
+def raykar_falls_to_chance(table3: pd.DataFrame) -> pd.DataFrame:
+    """Plain Raykar's test accuracy above 1/K, with an exact binomial interval."""
+    rows = []
+    for row in table3.query("method == 'Raykar' and features in ['lsa', 'marsyas']").itertuples():
+        right = round(row.test_acc * row.n_test / 100)
+        bounds = 100 * np.array(stats.binomtest(right, row.n_test).proportion_ci())
+        chance = 100 / len(s.CLASS_ORDER[row.dataset])
+        rows.append((row.dataset, row.test_acc - chance, *(bounds - chance)))
+    table = pd.DataFrame(rows, columns=["dataset", "difference", "low", "high"])
+    return table.assign(supports=table["low"] <= 0)

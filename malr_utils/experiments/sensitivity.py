@@ -1,0 +1,70 @@
+"""How much the results depend on what the paper leaves unsaid: one change at a time."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from malr_utils.data.turk import TurkData
+from malr_utils.experiments import settings as s
+from malr_utils.experiments.parallel import run_tasks
+from malr_utils.experiments.simulation import Panel, load_numbers, run_repeat
+from malr_utils.experiments.table3 import accuracies, load_paper_features, right_answers
+
+BASELINE = "as replicated"
+RIVALS = ("MVsoft", "MVhard", "Raykar (w/prior)")
+MALR_READINGS = (s.PRINTED, s.AUTHORS, s.EXACT_EM)
+P_LABEL, REPEATS = 0.2, 3  # the simulations are varied where answers are scarce
+
+
+def variants(base: s.Settings) -> dict[str, s.Settings]:
+    changes: dict[str, dict[str, Any]] = {
+        BASELINE: {},
+        "stronger penalty (σ = 0.5)": {"prior_sd": 0.5},
+        "weaker penalty (σ = 8)": {"prior_sd": 8.0},
+        "unscaled" if base.standardise else "standardised": {"standardise": not base.standardise},
+        "ties split": {"ties": "split"},
+        "one row per item": {"rows": "item"},
+        "all weights free" if base.last_class_is_reference else "last class fixed": {
+            "last_class_is_reference": not base.last_class_is_reference
+        },
+    }
+    return {name: replace(base, **change) for name, change in changes.items()}
+
+
+def turk_variant(dataset: str, data: TurkData, variant: str) -> pd.DataFrame:
+    """Each method's accuracies, and the test items that it alone, or a rival alone, gets right."""
+    methods = *RIVALS, *MALR_READINGS, s.GOLD
+    right = right_answers(dataset, data, methods, variants(s.TURK)[variant])
+    table, test = accuracies(right).drop(columns="consensus_acc"), right["test"]
+    for rival in RIVALS:
+        table[f"wins over {rival}"] = test[~test[rival]].sum().to_numpy()
+        table[f"losses to {rival}"] = (~test[test[rival]]).sum().to_numpy()
+    names = pd.DataFrame({"dataset": dataset, "variant": variant}, table.index)
+    return names.join(table).assign(n_test=len(test))
+
+
+def turk_sensitivity(dataset: str, checkpoints: Path | None = None) -> pd.DataFrame:
+    data = load_paper_features(dataset)
+    tasks = [(dataset, data, variant) for variant in variants(s.TURK)]
+    return pd.concat(run_tasks(turk_variant, tasks, f"Variants, {dataset}", checkpoints))
+
+
+def simulation_sensitivity(
+    panels: Iterable[Panel], checkpoints: Path | None = None
+) -> pd.DataFrame:
+    """Mean test accuracy by panel, variant and method."""
+    methods, settings = (*s.SIMULATION_METHODS, s.EXACT_EM), variants(s.SIMULATION)
+    data = {panel: load_numbers(panel[0]) for panel in panels}
+    grid = list(product(data, settings, range(REPEATS)))
+    tasks = [
+        (*data[panel], panel, repeat, [P_LABEL], methods, settings[variant])
+        for panel, variant, repeat in grid
+    ]
+    tables = run_tasks(run_repeat, tasks, "Variants, simulations", checkpoints)
+    table = pd.concat(part.assign(variant=key[1]) for part, key in zip(tables, grid, strict=True))
+    means = table.groupby(["dataset", "simulator", "variant", "method"], sort=False)["test_acc"]
+    return means.mean().dropna().reset_index()

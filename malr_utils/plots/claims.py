@@ -1,0 +1,50 @@
+"""Figures for the verdicts: our results beside the paper's, and leads with their intervals."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from malr_utils.plots.style import BLUE, GREEN, GREY, METHOD_STYLE, RED, new_figure
+
+
+def table3_figure(table3: pd.DataFrame) -> Figure:
+    """Test accuracy on the paper's features, ours beside the paper's."""
+    table = table3[table3["features"].isin(["lsa", "marsyas"])]
+    figure, axes = new_figure(1, 2, (8, 2.9), sharey=True)
+    for (dataset, rows), ax in zip(table.groupby("dataset", sort=False), axes, strict=True):
+        ours, theirs = rows["test_acc"], rows["paper_test_acc"]
+        ax.hlines(rows["method"], ours, theirs, color=GREY, linewidth=0.6)
+        ax.plot(theirs, rows["method"], "k|", markersize=13, markeredgewidth=1.5, label="The paper")
+        for method, accuracy in zip(rows["method"], ours, strict=True):
+            ax.plot(accuracy, method, **METHOD_STYLE[method] | {"linestyle": "", "markersize": 6})
+        ax.set(title=dataset.capitalize(), xlabel="Test accuracy (%)")
+    axes[0].invert_yaxis()
+    figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")
+    return figure
+
+
+def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
+    """One method's lead over one rival against p(label), with 95% intervals."""
+    figure, axes = new_figure(1, 2, (8, 3.2), sharey=True)
+    for (simulator, panels), ax in zip(leads.groupby("simulator"), axes, strict=True):
+        looks = zip(panels.groupby("dataset"), (BLUE, RED, GREEN), "osv", strict=False)
+        for (dataset, line), color, marker in looks:
+            ax.plot(line["p_label"], line["difference"], marker=marker, color=color, label=dataset)
+            ax.fill_between(
+                line["p_label"], line["low"], line["high"], color=color, alpha=0.15, lw=0
+            )
+        ax.axhline(0, color="black", linewidth=0.8)
+        ax.set(title=simulator.capitalize(), xlabel="p(label)")
+        ax.legend()
+    axes[0].set_ylabel("Lead in test accuracy (points)")
+    figure.suptitle(title)
+    return figure
+
+
+def calibration_figure(bins: pd.DataFrame) -> Figure:
+    """The share of right labels against their confidence, from columns of those names."""
+    figure, ax = new_figure(size=(4.4, 3.4))
+    ax.plot([0.4, 1], [0.4, 1], color=GREY, linestyle=":", label="Perfect calibration")
+    ax.plot(bins["confidence"], bins["right"], "o-", label="Each dot: a fifth of the items")
+    ax.set(xlabel="Mean confidence", ylabel="Share of labels that match gold")
+    ax.legend()
+    return figure
