@@ -1,0 +1,133 @@
+"""Sentences with several annotators' tags, and the entities that the tags mark."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from malr_utils.answers import Answers
+
+Sentences = Sequence[Sequence[str]]
+PREFIXED = re.compile(r"([BIESLU])[-_](.+)|([BIES])")
+
+
+def split_tag(tag: str) -> tuple[str, str]:
+    """B-PER gives ("B", "PER"), O gives ("O", ""), and a bare PER gives ("", "PER")."""
+    if match := PREFIXED.fullmatch(tag):
+        return match[1] or match[3], match[2] or "entity"
+    return ("O", "") if tag == "O" else ("", tag)
+
+
+def sentence_lengths(sentences: Sentences) -> np.ndarray:
+    for number, sentence in enumerate(sentences, 1):
+        if isinstance(sentence, str) or not all(isinstance(token, str) for token in sentence):
+            raise ValueError(f"Sentence {number} must be a list of strings, one per token.")
+    return np.array([len(sentence) for sentence in sentences], dtype=int)
+
+
+def by_sentence(values: np.ndarray, lengths: np.ndarray) -> list[list[Any]]:
+    return [part.tolist() for part in np.split(values, np.cumsum(lengths))[:-1]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TaggedText:
+    """The items of `answers` are the tokens. It is sorted by annotator and then by token."""
+
+    sentences: Sentences
+    answers: Answers
+
+    @classmethod
+    def from_tags(cls, sentences: Sentences, tags: Mapping[Any, Sequence[Any]]) -> "TaggedText":
+        """`tags[annotator][sentence][token]`. None, for a tag or a sentence, is "not answered"."""
+        lengths = sentence_lengths(sentences)
+        starts, rows = np.cumsum(lengths) - lengths, []
+        for who, (name, given) in enumerate(tags.items()):
+            if len(given) != len(lengths):
+                raise ValueError(f"{name!r} has tags for {len(given)} of {len(lengths)} sentences.")
+            for i, row in enumerate(given):
+                if row is None:
+                    continue
+                if len(row) != lengths[i]:
+                    found = f"{len(row)} tags for the {lengths[i]} tokens"
+                    raise ValueError(f"{name!r} has {found} of sentence {i + 1}.")
+                rows += [(t, who, tag) for t, tag in enumerate(row, int(starts[i]))]
+        table = pd.DataFrame(rows, columns=["token", "who", "tag"]).dropna()
+        if table.empty:
+            raise ValueError("There are no tags.")
+        label, classes = pd.factorize(table["tag"].map(str), sort=True)
+        names = pd.RangeIndex(lengths.sum()), pd.Index(list(tags), name="annotator")
+        codes = table["token"].to_numpy(), table["who"].to_numpy(), label
+        return cls(sentences, Answers(*codes, *names, np.array(classes, dtype=object)))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.array([len(sentence) for sentence in self.sentences], dtype=int)
+
+    @cached_property
+    def sentence(self) -> np.ndarray:
+        """For each answer, the number of its sentence."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)[self.answers.item]
+
+    @cached_property
+    def follows(self) -> np.ndarray:
+        """For each answer: is the one before it the same annotator's, on the token before?"""
+        step = np.diff([self.answers.annotator, self.sentence, self.answers.item], prepend=-1)
+        return (step.T == [0, 0, 1]).all(axis=1)
+
+    def entities(self, strict: bool = False) -> pd.DataFrame:
+        """One row per entity: annotator (a code), type, and its first and last answer and token.
+
+        An I- that continues nothing opens an entity; with `strict`, that entity is left out.
+        """
+        answers = self.answers
+        prefixes, types = np.array([split_tag(tag) for tag in answers.classes]).T
+        kind = np.unique(types, return_inverse=True)[1][answers.label]
+
+        def has_prefix(*wanted: str) -> np.ndarray:
+            return np.isin(prefixes, wanted)[answers.label]
+
+        continues = self.follows & has_prefix("I", "E", "L", "") & (kind == np.roll(kind, 1))
+        continues &= ~np.roll(has_prefix(*"ELSU"), 1)
+        first = np.flatnonzero(~has_prefix("O") & ~continues)
+        last = np.flatnonzero(~has_prefix("O") & ~np.roll(continues, -1))
+        table = pd.DataFrame({"first": first, "last": last, "type": types[answers.label[first]]})
+        table["annotator"] = answers.annotator[first]
+        table["start"], table["end"] = answers.item[first], answers.item[last]
+        return table[~has_prefix(*"IEL")[first]] if strict else table
+
+    def to_bio(self) -> "TaggedText":
+        """The same entities as valid BIO, over the classes O, B-X, I-X, B-Y, I-Y, …"""
+        entities = self.entities()
+        kind, types = pd.factorize(entities["type"], sort=True)
+        label = np.zeros(self.answers.n_answers, dtype=int)
+        inside = self.answers.classes[self.answers.label] != "O"
+        label[inside] = np.repeat(2 * kind + 2, entities["last"] - entities["first"] + 1)
+        label[entities["first"]] -= 1
+        classes = np.array(["O", *(f"{p}-{name}" for name in types for p in "BI")], dtype=object)
+        return replace(self, answers=replace(self.answers, label=label, classes=classes))
+
+    def select(self, numbers: Iterable[int]) -> "TaggedText":
+        """Only these sentences, counted from zero."""
+        numbers = list(numbers)
+        tokens = by_sentence(np.arange(self.lengths.sum()), self.lengths)
+        kept = self.answers[np.fromiter(chain.from_iterable(tokens[i] for i in numbers), int)]
+        order = np.lexsort((kept.item, kept.annotator))
+        codes: Any = {key: getattr(kept, key)[order] for key in ("item", "annotator", "label")}
+        answers = replace(kept, **codes, items=pd.RangeIndex(len(kept)))
+        return TaggedText([self.sentences[i] for i in numbers], answers)
+
+    def tags_of(self, annotator: Any) -> list[list[Any]]:
+        """One annotator's tags by sentence, with None for "not answered"."""
+        mine = self.answers.annotator == self.answers.annotators.get_loc(annotator)
+        tags = np.full(self.lengths.sum(), None)
+        tags[self.answers.item[mine]] = self.answers.classes[self.answers.label[mine]]
+        return by_sentence(tags, self.lengths)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.sentences):,} sentences, {self.lengths.sum():,} tokens"
+        return f"<{size}, {len(self.answers.annotators):,} annotators>"
