@@ -33,7 +33,6 @@ def plot_padding(table: pd.DataFrame) -> Figure:
     figure, axis = new_figure()
     for (measure, name), marker in zip(NAMES.items(), "osD^v", strict=True):
         axis.plot(table.index, table[measure], marker=marker, label=name)
-    axis.set_xscale("symlog", linthresh=10)
-    axis.set(xlabel="Tokens that everyone left as O", ylabel="Mean over pairs", xlim=(-1, None))
+    axis.set(xlabel="Tokens that everyone left as O", ylabel="Mean over pairs", xscale="log")
     figure.legend(loc="outside right center")
     return figure

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from malr_utils.agreement.bootstrap import ratio
 from malr_utils.agreement.tagged import Sentences, TaggedText, by_sentence, sentence_lengths
@@ -57,7 +58,8 @@ class SequenceModel(BaseEstimator, ABC):
         self.vectorizer_ = CountVectorizer(analyzer=list, min_df=least, dtype=float)
         X = sparse.csr_array(self.vectorizer_.fit_transform(token_features(text.sentences)))
         self.crf_ = CRF(X.shape[1], bio_moves(len(self.classes_)), self.prior_sd)
-        consensus = self._learn(text, X, Chain(text.lengths))
+        with threadpool_limits(1):  # the products are many and small, so threads only wait
+            consensus = self._learn(text, X, Chain(text.lengths))
         self.consensus_ = by_sentence(self.classes_[consensus], text.lengths)
         self.annotators_ = self._describe_annotators(text, consensus)
         return self
