@@ -36,8 +36,9 @@ class Answers:
         """From three columns of names. A missing label is no answer, but its names are kept."""
         item, items = _encode(item, "item")
         annotator, annotators = _encode(annotator, "annotator")
-        given = np.asarray(pd.notna(label))
-        label, classes = _encode_labels(pd.Series(label)[given].to_numpy())
+        label = pd.Series(label)
+        given = label.notna().to_numpy()
+        label, classes = _encode_labels(label[given].to_numpy())
         return cls(item[given], annotator[given], label, items, annotators, classes)
 
     @classmethod

@@ -68,7 +68,7 @@ def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
     if n_rows is None:
         return answers
     if isinstance(X, pd.DataFrame | pd.Series):
-        if not answers.aligned or _same_items_in_another_order(answers.items, X.index):
+        if not answers.aligned or _join_by_name(answers.items, X.index):
             return answers.align(X.index)
     elif not answers.aligned:
         if (locate(answers.items, pd.RangeIndex(n_rows)) < 0).any():
@@ -113,8 +113,12 @@ def check_size(what: str, *sides: int, limit: int = MAX_TABLE_CELLS) -> None:
         raise ValueError(f"{what} is {shape}; the limit is {limit:,} cells.")
 
 
-def _same_items_in_another_order(items: pd.Index, index: pd.Index) -> bool:
+def _join_by_name(items: pd.Index, index: pd.Index) -> bool:
     """Named rows are joined by name. Rows that are merely numbered stay in their order."""
     if items.equals(pd.RangeIndex(len(items))) and items.name is None:
         return False
-    return items.is_unique and index.is_unique and bool((locate(items, index) >= 0).all())
+    if not (items.is_unique and index.is_unique):
+        return False
+    found = locate(items, index) >= 0
+    # Integers that only partly match are leftovers of a split. Names that do are a mistake.
+    return bool(found.all() if items.dtype.kind == "i" else found.any())

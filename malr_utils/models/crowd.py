@@ -16,7 +16,7 @@ from malr_utils.models.verdicts import accuracy_interval, verdicts
 
 # Annotators share mistakes, so their votes are worth less than independent ones. This power on
 # the votes' likelihood gives the features their say. Annotators are judged without it.
-VOTE_WEIGHT = 0.7
+VOTE_WEIGHT = 0.5
 
 
 class CrowdClassifier(EMClassifier):

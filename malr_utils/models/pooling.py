@@ -29,9 +29,10 @@ def confusion_prior(counts: np.ndarray, crowd: np.ndarray | None = None) -> np.n
     outcomes = np.column_stack([right, total - right])
     typical = (outcomes.sum(axis=0) + 1) / (total.sum() + 2)
     outcomes = outcomes + learn_strength(outcomes, typical) * typical  # accuracies are pooled too
-    tilt = outcomes[:, 0] / outcomes[:, 1] / (typical[0] / typical[1])
 
     crowd = (counts.sum(axis=0) if crowd is None else crowd) + 1 / K
+    crowd_odds = crowd.trace() / (crowd.sum() - crowd.trace())
+    tilt = outcomes[:, 0] / outcomes[:, 1] / crowd_odds
     mean = crowd * np.where(np.eye(K, dtype=bool), tilt[:, None, None], 1.0)
     mean /= mean.sum(axis=2, keepdims=True)
     # One right answer per class ties the latent classes to their names.

@@ -40,6 +40,8 @@ class Raykar(EMClassifier):
 
     def _start(self, answers: Answers) -> np.ndarray:
         check_confusion_size(answers)
+        # Nothing would tie a class that nobody chose to its name, so it is never the truth.
+        self._log_possible = np.where(answers.votes().any(axis=0), 0, -np.inf)
         self._posterior = answers.votes() / answers.per_item[:, None]
         return self._targets(answers)
 
@@ -50,15 +52,18 @@ class Raykar(EMClassifier):
         self.confusion_ = counts / counts.sum(axis=2, keepdims=True)
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
-        log_joint = log_proba + vote_log_likelihood(answers, self.confusion_)  # equation 1
-        self._posterior, log_evidence = normalise(log_joint)
+        self._posterior, log_evidence = normalise(self._log_joint(answers, log_proba))
         return self._targets(answers), float(log_evidence.sum())
 
     def _targets(self, answers: Answers) -> np.ndarray:
         return self._posterior * (answers.per_item[:, None] if self.rows == "answer" else 1)
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        return normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0]
+        return normalise(self._log_joint(answers, log_proba))[0]
+
+    def _log_joint(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
+        """Equation 1, for each item and each value of its true label."""
+        return log_proba + self._log_possible + vote_log_likelihood(answers, self.confusion_)
 
 
 def check_confusion_size(answers: Answers) -> None:
