@@ -10,7 +10,7 @@ from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
 from malr_utils.models.base import EMClassifier, normalise, safe_log, top_class
 from malr_utils.models.crossfit import ClassShares, CrossFit
-from malr_utils.models.pooling import pooled_confusions
+from malr_utils.models.pooling import confusion_prior, pooled_confusions
 from malr_utils.models.raykar import check_confusion_size, confusion_counts, vote_log_likelihood
 from malr_utils.models.verdicts import accuracy_interval, verdicts
 
@@ -133,29 +133,32 @@ class CrowdClassifier(EMClassifier):
         return targets, float(log_evidence.sum())
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        log_votes = vote_log_likelihood(answers, self.confusion_)
-        self._log_joint = log_proba + log_votes
+        """Weigh each answer by what the *other* items say of its annotator.
+
+        Otherwise an annotator with few answers would vouch for them with those same answers.
+        """
+        posterior = normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0]
+        counts = confusion_counts(answers, posterior)
+        counts = counts + confusion_prior(counts, self._crowd)
+        own = posterior[answers.item]
+        log_answer = safe_log(counts[answers.annotator, :, answers.label] - own)
+        log_answer -= safe_log(counts.sum(axis=2)[answers.annotator] - own)
+        log_votes = np.column_stack(
+            [np.bincount(answers.item, k, len(answers)) for k in log_answer.T]
+        )
+        self._evidence = log_proba + log_votes, log_answer
         return normalise(log_proba + self._vote_weight * log_votes)[0]
 
     def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
+        log_joint, log_answer = vars(self).pop("_evidence")  # too large to keep
         witnessed = ((answers.per_item > 1) | self._has_gold)[answers.item]
         checkable = (answers.sum_by_annotator(witnessed) > 0)[answers.annotator]
-        p_right = normalise(self._log_joint)[0][answers.item, answers.label]
+        p_right = normalise(log_joint)[0][answers.item, answers.label]
         interval = accuracy_interval(answers, p_right, checkable)
         if hasattr(self, "coef_") and answers.per_item.max() == 1:
             checkable = np.ones_like(checkable)  # nobody overlaps: the features are the witness
-        others = self._without_each_answer(answers, self._log_joint, self.confusion_)
-        del self._log_joint
+        others = normalise(np.subtract(log_joint[answers.item], log_answer, out=log_answer))[0]
         return interval | verdicts(answers, others, checkable)
-
-    @staticmethod
-    def _without_each_answer(
-        answers: Answers, log_joint: np.ndarray, confusion: np.ndarray
-    ) -> np.ndarray:
-        """Answers × classes: the item's class probabilities had that answer not been given."""
-        others = log_joint[answers.item]
-        others -= safe_log(confusion)[answers.annotator, :, answers.label]
-        return normalise(others)[0]
 
     def _log_proba(self, X: Any) -> np.ndarray:
         if not hasattr(self, "coef_"):
@@ -175,6 +178,7 @@ class CrowdClassifier(EMClassifier):
         known = np.concatenate([self.confusion_, self.confusion_.mean(axis=0, keepdims=True)])
         confusion = known[locate(answers.annotators, names)]
         log_joint = self._log_shares + vote_log_likelihood(answers, confusion)
-        predicted = top_class(self._without_each_answer(answers, log_joint, confusion))
+        log_answer = safe_log(confusion)[answers.annotator, :, answers.label]
+        predicted = top_class(log_joint[answers.item] - log_answer)
         weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
         return float(np.average(predicted == answers.label, weights=weights))
