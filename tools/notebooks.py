@@ -4,11 +4,13 @@ A cell tagged `needs:music` means: from here on, the notebook needs the registry
 """
 
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from traitlets.config import Config
 
 from malr_utils.data.registry import why_missing
 from malr_utils.files import atomic
@@ -42,7 +44,9 @@ def execute(source: Path, target: Path) -> str | None:
         coalesce_streams=True,
         resources={"metadata": {"path": str(NOTEBOOKS)}},
     )
-    client.execute()
+    with tempfile.TemporaryDirectory() as sockets:  # private files, in place of open ports
+        client.config.KernelManager = Config(transport="ipc", ip=f"{sockets}/kernel")
+        client.execute()
     if unmet:
         return unmet[1]
     notebook.metadata.language_info.pop("version", None)

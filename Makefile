@@ -1,0 +1,70 @@
+# Every target sets up what it needs: the active conda environment, or else .venv.
+PYTHON ?= python3
+REPEATS ?= 30
+GTZAN ?=
+
+MALR_MIRROR ?= $(abspath $(wildcard ../shared/data))
+export MALR_MIRROR STRICT
+
+ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
+  PY := "$(CONDA_PREFIX)/bin/python"
+  READY := build/conda-$(shell echo "$(CONDA_PREFIX)" | cksum | cut -d' ' -f1).ready
+  # Conda keeps the packages that it installed. The numerical ones must have the pinned versions.
+  INSTALL := grep -E '^(numpy|scipy|scikit-learn|pandas|librosa|soxr|snowballstemmer)==' \
+    requirements.txt > build/numerical.txt && $(PY) -m pip install -q -c build/numerical.txt -e ".[notebooks,test]"
+else
+  PY := .venv/bin/python
+  READY := .venv/.ready
+  INSTALL := $(PYTHON) -m venv .venv && $(PY) -m pip install -q -r requirements.txt -e .
+endif
+
+MALR := $(PY) -m malr_utils
+OPTIONS := --repeats $(REPEATS) $(if $(GTZAN),--gtzan "$(GTZAN)")
+
+.PHONY: help reproduce supplement test lint bench html lab clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
+	@echo "Options: REPEATS=2 (a quick look, in results/quick), GTZAN=full or GTZAN=/a/folder,"
+	@echo "STRICT=1 (missing data is a failure), MALR_OFFLINE=1, MALR_MIRROR=/a/folder"
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
+	@echo "Installing the dependencies, which takes a minute or two"
+	@mkdir -p build
+	@$(INSTALL)
+	@touch $@
+
+reproduce: $(READY) ## Recompute the figures and tables, and rerun the notebooks
+ifeq ($(REPEATS),30)
+	@$(PY) -m tools.reproduce $(OPTIONS)
+else
+	@$(MALR) reproduce $(OPTIONS) --only table1 table2 table3 simulation
+endif
+
+supplement: $(READY) ## Recompute the six panels that the paper left out
+	@$(MALR) reproduce $(OPTIONS) --only supplement claims
+
+test: $(READY) ## Run the unit tests, and check every notebook's outputs with nbval
+	@$(MALR) fetch --brief || echo "Tests that need it will be skipped, or fail with STRICT=1."
+	$(PY) -m pytest --nbval --nbval-current-env -n 2 --dist loadfile -q
+
+lint: $(READY) ## Run ruff on all code and notebooks, and mypy on the package
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+bench: $(READY) ## Measure speed, accuracy and memory beside other libraries
+	@$(PY) -m pip install -q --no-deps --upgrade --target build/peers -r benchmarks/peers.txt
+	PYTHONPATH=build/peers $(PY) -m benchmarks $(ONLY)
+
+html: $(READY) ## Render the notebooks as a site, in build/html
+	@$(PY) -m tools.site build/html
+
+lab: $(READY) ## Open the notebooks in JupyterLab
+	$(PY) -m jupyterlab notebooks
+
+clean: ## Remove caches and build output; keep downloads, results and .venv
+	rm -rf build dist results/quick results/.staging-* notebooks/.staging-* data/features data/checkpoints
+	rm -rf .pytest_cache .mypy_cache .ruff_cache .hypothesis
+	find . -name .venv -prune -o -name __pycache__ -type d -prune -exec rm -rf {} +
