@@ -71,3 +71,17 @@ def table3_rows(
     partial = n_train + n_test < N_ITEMS[dataset]
     rows = rows.merge(paper.TABLE_3, how="left")
     return rows.assign(n_train=n_train, n_test=n_test, partial=partial)
+
+
+def beside_paper(table3: pd.DataFrame, features: str) -> pd.DataFrame:
+    """The rows for one kind of features, with the paper's value and the difference in each cell."""
+    rows = table3[table3["features"] == features].set_index("method")
+    columns = {}
+    for part in "train", "test":
+        ours, theirs = rows[f"{part}_acc"].round(2), rows[f"paper_{part}_acc"]
+        columns |= {
+            (part, "ours"): ours,
+            (part, "paper"): theirs,
+            (part, "difference"): ours - theirs,
+        }
+    return pd.DataFrame(columns | {("consensus", "ours"): rows["consensus_acc"]}).round(2)

@@ -15,7 +15,9 @@ def table3_figure(table3: pd.DataFrame) -> Figure:
         ax.hlines(rows["method"], ours, theirs, color=GREY, linewidth=0.6)
         ax.plot(theirs, rows["method"], "k|", markersize=13, markeredgewidth=1.5, label="The paper")
         for method, accuracy in zip(rows["method"], ours, strict=True):
-            ax.plot(accuracy, method, **METHOD_STYLE[method] | {"linestyle": "", "markersize": 6})
+            ax.plot(
+                [accuracy], [method], **METHOD_STYLE[method] | {"linestyle": "", "markersize": 6}
+            )
         ax.set(title=dataset.capitalize(), xlabel="Test accuracy (%)")
     axes[0].invert_yaxis()
     figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")

@@ -1,0 +1,9 @@
+"""`make bench`, or `make bench ONLY="solver growth"`. See docs/performance.md."""
+
+import sys
+from importlib import import_module
+
+for name in sys.argv[1:] or ("solver", "activeml", "consensus", "growth"):
+    benchmark = import_module(f"benchmarks.{name}")
+    print(f"\n{benchmark.__doc__}", flush=True)
+    print(benchmark.run().to_string(float_format="{:.2f}".format, na_rep=""), flush=True)
