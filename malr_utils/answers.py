@@ -64,7 +64,7 @@ class Answers:
         annotators = Y.columns if isinstance(Y, pd.DataFrame) else pd.RangeIndex(values.shape[1])
         return cls(item, annotator, label, items, annotators, classes, aligned=True)
 
-    def align(self, index: Iterable[Any]) -> "Answers":
+    def align(self, index: Any) -> "Answers":
         """The same answers with `index` as the items, in that order."""
         index = index if isinstance(index, pd.Index) else pd.Index(list(index))
         if index.equals(self.items):

@@ -11,7 +11,7 @@ from malr_utils import results
 def setup() -> None:
     """Show a figure that ends a cell, and show tables whole."""
     select_figure_formats(get_ipython(), {"png"})
-    pd.set_option("display.max_colwidth", None, "display.max_columns", 30)
+    pd.set_option("display.max_colwidth", None, "display.max_columns", 30, "display.width", 200)
 
 
 def say(text: str) -> None:
@@ -25,4 +25,4 @@ def check_stored(fresh: pd.DataFrame, name: str, keys: list[str]) -> None:
     pd.testing.assert_frame_equal(
         fresh.reset_index(drop=True), stored, check_dtype=False, rtol=0, atol=1e-3, obj=name
     )
-    say(f"The {len(fresh)} rows computed here equal those in `results/{name}.csv`.")
+    say(f"What was just computed equals what is stored in `results/{name}.csv`.")

@@ -38,6 +38,7 @@ class Reproduction:
     gtzan: str | None = None
     recomputed: list[str] = field(default_factory=list)
     not_recomputed: list[str] = field(default_factory=list)
+    checkpoints: list[Path] = field(default_factory=list)  # a folder for each step so far
     missing: dict[str, str | None] = field(default_factory=dict)
 
     def run(self, steps: Sequence[str]) -> None:
@@ -46,6 +47,7 @@ class Reproduction:
             audio.check_source(self.gtzan)
         for number, step in enumerate(steps, start=1):
             print(f"[{number}/{len(steps)}] {step}", flush=True)
+            self.checkpoints.append(data_dir() / "checkpoints" / f"{step}-{self.repeats}")
             getattr(self, step)()
 
     def table1(self) -> None:
@@ -91,13 +93,13 @@ class Reproduction:
     def sensitivity(self) -> None:
         if self._can("Sensitivity on the Turk data", "sentiment", "music"):
             tables = [
-                sensitivity.turk_sensitivity(name, self.checkpoints) for name in s.CLASS_ORDER
+                sensitivity.turk_sensitivity(name, self.checkpoints[-1]) for name in s.CLASS_ORDER
             ]
             results.save(pd.concat(tables), "sensitivity_turk", self.folder)
         names = [name for name, _ in s.PANELS]
         present = self._uci_present("Sensitivity of the simulations", names)
         panels = [panel for panel in s.PANELS if panel[0] in present]
-        table = sensitivity.simulation_sensitivity(panels, self.checkpoints)
+        table = sensitivity.simulation_sensitivity(panels, self.checkpoints[-1])
         name = "sensitivity_simulation"
         results.save(self._with_earlier(table, name, "dataset", names), name, self.folder)
 
@@ -123,13 +125,10 @@ class Reproduction:
             results.save(verdicts.claims_table(tables), "claims", self.folder)
             self.recomputed.append("The verdicts, from the tables as they now stand")
 
-    @property
-    def checkpoints(self) -> Path:
-        return data_dir() / "checkpoints" / f"{self.repeats}-repeats"
-
     def finish(self, out: Path) -> None:
         """Drop the checkpoints, so that the next run computes afresh, and say what was done."""
-        shutil.rmtree(self.checkpoints, ignore_errors=True)
+        for folder in self.checkpoints:
+            shutil.rmtree(folder, ignore_errors=True)
         print(f"\nResults are in {out}. Recomputed:", *self.recomputed or ["nothing"], sep="\n  ")
         if self.not_recomputed:
             heading = "NOT recomputed (stored tables, where there are any, were kept and redrawn):"
@@ -137,8 +136,8 @@ class Reproduction:
         if any(self.missing.values()):
             print(
                 "To get the rest, run again with a network connection and MALR_OFFLINE unset, or "
-                "set MALR_MIRROR\nto a folder that holds the data. `malr fetch` lists the addresses "
-                "and where to put files by hand."
+                "set MALR_MIRROR\nto a folder that holds the data. `malr fetch` lists the "
+                "addresses and where to put files by hand."
             )
 
     def _simulate(
@@ -147,7 +146,9 @@ class Reproduction:
         names = [dataset for dataset, _ in panels]
         present = self._uci_present(title, names)
         panels = [panel for panel in panels if panel[0] in present]
-        fresh = simulation.run_grid(panels, self.repeats, self.checkpoints).round(results.DIGITS)
+        fresh = simulation.run_grid(panels, self.repeats, self.checkpoints[-1]).round(
+            results.DIGITS
+        )
         repeats = self._with_earlier(fresh, f"{name}_repeats", "dataset", names)
         summary = simulation.summarise(repeats)
         results.save(repeats, f"{name}_repeats", self.folder)

@@ -76,5 +76,5 @@ def _split(train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers)
 
 
 def _pseudonyms(workers: pd.Series) -> list[str]:
-    """w001, w002, … by first appearance: the files hold real Mechanical Turk ids."""
-    return [f"w{code + 1:03d}" for code in pd.factorize(workers)[0]]
+    """w001, w002, … in the order of the ids: the files hold real Mechanical Turk ids."""
+    return [f"w{code + 1:03d}" for code in pd.factorize(workers, sort=True)[0]]

@@ -54,7 +54,7 @@ def turk_sensitivity(dataset: str, checkpoints: Path | None = None) -> pd.DataFr
 
 
 def simulation_sensitivity(
-    panels: Iterable[Panel], checkpoints: Path | None = None
+    panels: Iterable[Panel], checkpoints: Path | None = None, n_jobs: int = -1
 ) -> pd.DataFrame:
     """Mean test accuracy by panel, variant and method."""
     methods, settings = (*s.SIMULATION_METHODS, s.EXACT_EM), variants(s.SIMULATION)
@@ -64,7 +64,7 @@ def simulation_sensitivity(
         (*data[panel], panel, repeat, [P_LABEL], methods, settings[variant])
         for panel, variant, repeat in grid
     ]
-    tables = run_tasks(run_repeat, tasks, "Variants, simulations", checkpoints)
+    tables = run_tasks(run_repeat, tasks, "Variants, simulations", checkpoints, n_jobs)
     table = pd.concat(part.assign(variant=key[1]) for part, key in zip(tables, grid, strict=True))
     means = table.groupby(["dataset", "simulator", "variant", "method"], sort=False)["test_acc"]
     return means.mean().dropna().reset_index()

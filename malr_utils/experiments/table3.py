@@ -70,13 +70,15 @@ def table3_rows(
     n_train, n_test = len(data.train), len(data.test)
     partial = n_train + n_test < N_ITEMS[dataset]
     rows = rows.merge(paper.TABLE_3, how="left")
+    if partial:  # other items, so the paper's values say nothing about these rows
+        rows[["paper_train_acc", "paper_test_acc"]] = float("nan")
     return rows.assign(n_train=n_train, n_test=n_test, partial=partial)
 
 
 def beside_paper(table3: pd.DataFrame, features: str) -> pd.DataFrame:
     """The rows for one kind of features, with the paper's value and the difference in each cell."""
     rows = table3[table3["features"] == features].set_index("method")
-    columns = {}
+    columns: dict[tuple[str, str], pd.Series] = {}
     for part in "train", "test":
         ours, theirs = rows[f"{part}_acc"].round(2), rows[f"paper_{part}_acc"]
         columns |= {

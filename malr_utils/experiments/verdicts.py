@@ -57,12 +57,13 @@ def evidence(table: pd.DataFrame) -> str:
         return (
             f"Forward–backward {'misses' if row.supports else 'equals'} the sum over all sequences "
             f"in {row.n_cases} small cases. For {row.length} tokens and {row.n_tags} tags it takes "
-            f"{row.forward_backward_terms:,} terms in place of {row.n_sequences:.0e}. "
+            f"{row.forward_backward_terms:,} terms in place of {row.n_tags}^{row.length}. "
             'This covers chains; the paper says "in general".'
         )
     if len(table) <= 2:
         parts = [
-            f"{row.dataset} {row.difference:+.1f} points (95% interval {row.low:+.1f} to {row.high:+.1f})"
+            f"{row.dataset} {row.difference:+.1f} points "
+            f"(95% interval {row.low:+.1f} to {row.high:+.1f})"
             for row in table.itertuples()
         ]
         what = "Lead" if "rival" in table else "Test accuracy over chance"

@@ -169,11 +169,12 @@ def majority_vote(answers: Answers, ties: str) -> np.ndarray:
 
 def normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row as probabilities, and the log of its sum, without underflow."""
-    joint = np.asfortranarray(log_joint)  # sums along short rows are faster in this layout
+    joint = np.array(log_joint, order="F")  # sums along short rows are faster in this layout
     peak = joint.max(axis=1, keepdims=True)
-    joint = np.exp(joint - peak)
-    total = joint.sum(axis=1, keepdims=True)
-    return joint / total, (peak + np.log(total)).ravel()
+    joint -= peak
+    total = np.exp(joint, out=joint).sum(axis=1, keepdims=True)
+    joint /= total
+    return joint, (peak + np.log(total)).ravel()
 
 
 def safe_log(probability: np.ndarray) -> np.ndarray:

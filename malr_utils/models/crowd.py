@@ -12,7 +12,7 @@ from malr_utils.models.base import EMClassifier, normalise, safe_log, top_class
 from malr_utils.models.crossfit import ClassShares, CrossFit
 from malr_utils.models.pooling import confusion_prior, pooled_confusions
 from malr_utils.models.raykar import check_confusion_size, confusion_counts, vote_log_likelihood
-from malr_utils.models.verdicts import accuracy_interval, verdicts
+from malr_utils.models.verdicts import accuracy_interval, sum_rows, verdicts
 
 # Annotators share mistakes, so their votes are worth less than independent ones. This power on
 # the votes' likelihood gives the features their say. Annotators are judged without it.
@@ -36,7 +36,7 @@ class CrowdClassifier(EMClassifier):
     prior_sd_ : the penalty that it chose, if there were features.
     """
 
-    max_iter, tol = 500, 1e-5
+    max_iter, tol = 500, 1e-4
 
     def __init__(
         self, *, classes: Any = None, random_state: Any = 0, verbose: bool = False
@@ -61,7 +61,7 @@ class CrowdClassifier(EMClassifier):
         allowed = (truth[:, None] < 0) | (truth[:, None] == np.arange(K))
         known = (answers.per_item > 0) | (truth >= 0)
         training = answers.only_items(known)
-        self._log_allowed = np.where(allowed[known], 0, -np.inf)
+        self._log_allowed = np.where(allowed[known], 0, -np.inf) if gold is not None else 0
         votes = training.votes()
         self._posterior = normalise(safe_log(votes) + self._log_allowed)[0]
         # The crowd's error pattern stays as the vote saw it. Left free, it lets EM drift toward
@@ -124,12 +124,12 @@ class CrowdClassifier(EMClassifier):
         self.confusion_ = pooled_confusions(counts, self._crowd)
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
-        log_prior = log_proba + self._log_allowed
         log_votes = vote_log_likelihood(answers, self.confusion_)
-        self._posterior, log_evidence = normalise(log_prior + log_votes)
+        log_votes += self._log_allowed
+        self._posterior, log_evidence = normalise(log_proba + log_votes)
         targets = self._posterior
         if self._vote_weight < 1:
-            targets = normalise(log_prior + self._vote_weight * log_votes)[0]
+            targets = normalise(log_proba + self._vote_weight * log_votes)[0]
         return targets, float(log_evidence.sum())
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
@@ -137,27 +137,31 @@ class CrowdClassifier(EMClassifier):
 
         Otherwise an annotator with few answers would vouch for them with those same answers.
         """
-        posterior = normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0]
+        posterior = normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0].copy()
         counts = confusion_counts(answers, posterior)
         counts = counts + confusion_prior(counts, self._crowd)
-        own = posterior[answers.item]
-        log_answer = safe_log(counts[answers.annotator, :, answers.label] - own)
-        log_answer -= safe_log(counts.sum(axis=2)[answers.annotator] - own)
-        log_votes = np.column_stack(
-            [np.bincount(answers.item, k, len(answers)) for k in log_answer.T]
-        )
+        K, own = len(self.classes_), posterior.take(answers.item, axis=0)
+        given = counts.swapaxes(1, 2).reshape(-1, K).take(answers.annotator * K + answers.label, 0)
+        given -= own
+        given /= np.subtract(counts.sum(axis=2).take(answers.annotator, axis=0), own, out=own)
+        log_answer = np.log(
+            np.maximum(given, 1e-300, out=given), out=given
+        )  # in place: it is large
+        log_votes = sum_rows(answers.item, len(answers)) @ log_answer
         self._evidence = log_proba + log_votes, log_answer
         return normalise(log_proba + self._vote_weight * log_votes)[0]
 
     def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
-        log_joint, log_answer = vars(self).pop("_evidence")  # too large to keep
+        log_joint, log_answer = self._evidence
+        del self._evidence  # too large to keep
         witnessed = ((answers.per_item > 1) | self._has_gold)[answers.item]
         checkable = (answers.sum_by_annotator(witnessed) > 0)[answers.annotator]
         p_right = normalise(log_joint)[0][answers.item, answers.label]
         interval = accuracy_interval(answers, p_right, checkable)
         if hasattr(self, "coef_") and answers.per_item.max() == 1:
             checkable = np.ones_like(checkable)  # nobody overlaps: the features are the witness
-        others = normalise(np.subtract(log_joint[answers.item], log_answer, out=log_answer))[0]
+        others = np.subtract(log_joint.take(answers.item, axis=0), log_answer, out=log_answer)
+        others = np.ascontiguousarray(normalise(others)[0])
         return interval | verdicts(answers, others, checkable)
 
     def _log_proba(self, X: Any) -> np.ndarray:

@@ -41,7 +41,7 @@ def confusion_prior(counts: np.ndarray, crowd: np.ndarray | None = None) -> np.n
 
 def learn_strength(counts: np.ndarray, mean: np.ndarray, prior_mean: float = np.inf) -> float:
     """The most probable strength, if the rows of `counts` are Dirichlet-multinomial."""
-    step = min(1 + counts.size // 100_000, len(counts))  # a sample of a huge crowd is plenty
+    step = min(1 + counts.size // 20_000, len(counts))  # a sample of a huge crowd is plenty
     counts, mean = counts[::step], np.broadcast_to(mean, counts.shape)[::step]
     totals = counts.sum(axis=-1).ravel()
     seen = counts > 1e-6  # an empty cell adds nothing

@@ -39,13 +39,13 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     """
     R, K = len(answers.annotators), len(answers.classes)
     who, label, others = answers.annotator[checkable], answers.label[checkable], others[checkable]
-    by_annotator = sparse.csr_array((np.ones(len(who)), (who, np.arange(len(who)))), (R, len(who)))
+    by_annotator = sum_rows(who, R)
     n = np.bincount(who, minlength=R)
     habit = np.bincount(who * K + label, minlength=R * K).reshape(R, K) / np.maximum(n, 1)[:, None]
-    others -= (by_annotator @ others / np.maximum(n, 1)[:, None])[who]
+    others -= (by_annotator @ others / np.maximum(n, 1)[:, None]).take(who, axis=0)
 
     covariance = by_annotator @ others[np.arange(len(who)), label]
-    by_habit = np.einsum("ak,ak->a", habit[who], others)
+    by_habit = np.einsum("ak,ak->a", habit.take(who, axis=0), others)
     squares = by_annotator @ np.square(others, out=others)
     variance = np.maximum((habit * squares).sum(axis=1) - by_annotator @ by_habit**2, 0)
     perfect = squares.sum(axis=1)
@@ -62,3 +62,9 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     ]
     conditions, names = zip(*cases, strict=True)
     return {"verdict": np.select(conditions, names, "too few answers"), "skill": skill}
+
+
+def sum_rows(group: np.ndarray, n_groups: int) -> sparse.csc_array:
+    """The matrix that adds up the rows of each group."""
+    n = len(group)
+    return sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(n_groups, n))

@@ -40,13 +40,3 @@ def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
     axes[0].set_ylabel("Lead in test accuracy (points)")
     figure.suptitle(title)
     return figure
-
-
-def calibration_figure(bins: pd.DataFrame) -> Figure:
-    """The share of right labels against their confidence, from columns of those names."""
-    figure, ax = new_figure(size=(4.4, 3.4))
-    ax.plot([0.4, 1], [0.4, 1], color=GREY, linestyle=":", label="Perfect calibration")
-    ax.plot(bins["confidence"], bins["right"], "o-", label="Each dot: a fifth of the items")
-    ax.set(xlabel="Mean confidence", ylabel="Share of labels that match gold")
-    ax.legend()
-    return figure

@@ -46,3 +46,13 @@ def confusion_figure(matrices: dict[str, np.ndarray], classes: np.ndarray) -> Fi
     axes[0, 0].set_ylabel("Estimated true class")
     figure.colorbar(image, ax=axes, label="Probability", shrink=0.8)
     return figure
+
+
+def calibration_figure(bins: pd.DataFrame) -> Figure:
+    """The share of right labels against their confidence, from columns of those names."""
+    figure, ax = new_figure(size=(4.4, 3.4))
+    ax.plot([0.4, 1], [0.4, 1], color=GREY, linestyle=":", label="Perfect calibration")
+    ax.plot(bins["confidence"], bins["right"], "o-", label="Each dot: a fifth of the items")
+    ax.set(xlabel="Mean confidence", ylabel="Share of labels that match gold")
+    ax.legend()
+    return figure

@@ -1,6 +1,7 @@
 """Figures for the notebook that teaches the model."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,11 @@ def _plates(ax: Axes, nodes: dict[str, tuple[str, float, float, str]], edges: li
             patches[name] = ax.add_patch(Circle((x, y), 0.4, facecolor=colour, edgecolor="black"))
             ax.text(x, y, text, ha="center", va="center", fontsize=13)
     for tail, head in map(str.split, edges):
-        ends = {"patchA": patches[tail], "patchB": patches[head], "mutation_scale": 12}
+        ends: dict[str, Any] = {
+            "patchA": patches[tail],
+            "patchB": patches[head],
+            "mutation_scale": 12,
+        }
         ax.add_patch(
             FancyArrowPatch(nodes[tail][1:3], nodes[head][1:3], arrowstyle="-|>", color="k", **ends)
         )
@@ -65,8 +70,8 @@ def _regions(ax: Axes, X: np.ndarray, predict: Predict) -> None:
 
 def _points(ax: Axes, X: np.ndarray, labels: np.ndarray, size: np.ndarray) -> None:
     for k in np.unique(labels).astype(int):
-        look = {"color": CLASS_COLOURS[k], "marker": MARKERS[k], "linewidths": 0}
-        ax.scatter(*X[labels == k].T, s=size[labels == k], **look)  # type: ignore[misc]
+        look: dict[str, Any] = {"color": CLASS_COLOURS[k], "marker": MARKERS[k], "linewidths": 0}
+        ax.scatter(X[labels == k, 0], X[labels == k, 1], size[labels == k], **look)
 
 
 def answers_figure(X: np.ndarray, Y: np.ndarray, titles: Sequence[str]) -> Figure:
