@@ -12,7 +12,7 @@ CONTENT = b"1,2,3\n" * 50_000
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """Serves /good, /corrupt, /cut and /stalled on loopback; yields a maker of Remotes and a log."""
+    """Serves good and bad copies on loopback; yields a maker of Remotes, and the requests."""
     requests, release = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
