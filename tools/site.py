@@ -75,7 +75,10 @@ def body(source: Path) -> str:
         if cell.cell_type == "markdown":
             parts.append(markdown(cell.source))
         else:
-            parts.append(Renderer().block_code(cell.source, "python"))
+            code = Renderer().block_code(cell.source, "python")
+            if cell.outputs and all("text/markdown" in out.get("data", {}) for out in cell.outputs):
+                code = f'<details class="code"><summary>Code</summary>{code}</details>'  # or it is read twice
+            parts.append(code)
             parts += [f'<div class="output">{output_html(output)}</div>' for output in cell.outputs]
     return "\n".join(parts)
 
