@@ -46,9 +46,7 @@ class Answers:
         """From items × annotators, or a vector. NaN, None and `missing` mean "not answered"."""
         if sparse.issparse(Y):
             raise ValueError("Y is sparse, where 0 could be a class or a gap: use read_answers.")
-        if isinstance(Y, list | tuple):
-            Y = np.array(Y, dtype=object)  # numpy would turn NaN among strings into "nan"
-        values = np.asarray(Y)
+        values = _as_array(Y)
         if values.ndim not in (1, 2):
             raise ValueError(f"Y must be items × annotators or a vector, not shape {values.shape}.")
         if values.ndim == 1:
@@ -58,10 +56,14 @@ class Answers:
             given[given] = values[given] != missing
         item, annotator = np.nonzero(given)
         label, classes = _encode_labels(values[given])
-        if missing is None and values.shape[1] > 1:
-            _warn_if_mostly_minus_one(label, classes, values.size)
+        if doubt := _doubt_about(label, classes, values.shape):
+            warnings.warn(doubt, DataConversionWarning, stacklevel=2)
         items = Y.index if isinstance(Y, pd.DataFrame | pd.Series) else pd.RangeIndex(len(values))
-        annotators = Y.columns if isinstance(Y, pd.DataFrame) else pd.RangeIndex(values.shape[1])
+        annotators = (
+            _annotator_names(Y.columns)
+            if isinstance(Y, pd.DataFrame)
+            else pd.RangeIndex(values.shape[1])
+        )
         return cls(item, annotator, label, items, annotators, classes, aligned=True)
 
     def align(self, index: Any) -> "Answers":
@@ -187,11 +189,11 @@ class Answers:
 
 
 def locate(names: Any, among: Any) -> np.ndarray:
-    """The position of each name, or -1. The 7 of a DataFrame finds the "7" of a file."""
+    """The position of each name, or -1. The 7 or 7.0 of a DataFrame finds the "7" of a file."""
     names, among = pd.Index(names), pd.Index(among)
     position = among.get_indexer(names)
-    if (position < 0).any() and (as_text := among.map(str)).is_unique:
-        position = np.where(position < 0, as_text.get_indexer(names.map(str)), position)
+    if (position < 0).any() and (as_text := among.map(_as_text)).is_unique:
+        position = np.where(position < 0, as_text.get_indexer(names.map(_as_text)), position)
     return position
 
 
@@ -225,11 +227,39 @@ def _encode_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return codes, classes
 
 
-def _warn_if_mostly_minus_one(label: np.ndarray, classes: np.ndarray, n_cells: int) -> None:
-    for code, name in enumerate(classes):
-        if str(name) in ("-1", "-1.0") and (label == code).sum() > n_cells / 2:
-            message = (
-                '-1 fills most cells and is read as a class. If it means "not answered", '
-                "use read_answers(Y, missing=-1)."
-            )
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
+def _as_text(name: Any) -> str:
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+
+
+def _as_array(Y: Any) -> np.ndarray:
+    """Without numpy's retyping, which turns NaN among strings into "nan", and 1 into 1.0."""
+    if isinstance(Y, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(Y), np.array(None), Y.data)
+    if isinstance(Y, pd.Series | pd.DataFrame):
+        return Y.astype(object).to_numpy()
+    return np.array(Y, dtype=object) if isinstance(Y, list | tuple) else np.asarray(Y)
+
+
+def _annotator_names(columns: pd.Index) -> pd.Index:
+    if {"annotator", "worker", "rater", "coder"} & {str(name).lower() for name in columns}:
+        raise ValueError("Y looks like one answer a row: pass it through read_answers.")
+    if columns.nlevels == 2 and columns.get_level_values(0).nunique() == 1:  # as pivot leaves it
+        return columns.droplevel(0)
+    return columns.to_flat_index()
+
+
+def _doubt_about(label: np.ndarray, classes: np.ndarray, shape: tuple[int, ...]) -> str | None:
+    """A matrix is taken as it is. Say so when that is probably not what was meant."""
+    names = [_as_text(name).strip().casefold() for name in classes.tolist()]
+    if len(names) > max(30, shape[0] / 2):
+        return f"Y has {len(names)} classes on {shape[0]} items. Does it hold ids or free text?"
+    if "" in names or len(set(names)) < len(names):
+        return (
+            "Some labels are blank, or differ only in case or spacing. read_answers tidies those."
+        )
+    if "-1" in names and shape[1] > 1 and (label == names.index("-1")).sum() > np.prod(shape) / 2:
+        return (
+            '-1 fills most cells and is read as a class. If it means "not answered", '
+            "use read_answers(Y, missing=-1)."
+        )
+    return None

@@ -50,6 +50,17 @@ class Reproduction:
             self.checkpoints.append(data_dir() / "checkpoints" / f"{step}-{self.repeats}")
             getattr(self, step)()
 
+    def keeps_supplement(self) -> bool:
+        """The supplement is slow and not in the paper, so a complete stored one is used."""
+        stored = self.load("supplement_repeats")
+        if (
+            stored is None
+            or stored.groupby(["dataset", "repeat"]).ngroups < len(s.OMITTED_PANELS) * self.repeats
+        ):
+            return False
+        self.not_recomputed.append("The omitted panels: `make supplement` or `--only supplement`")
+        return True
+
     def table1(self) -> None:
         present = self._uci_present("Table 1", UCI_NAMES)
         table = self._with_earlier(describe.table1(present), "table1", "dataset", UCI_NAMES)
@@ -71,13 +82,17 @@ class Reproduction:
         }
         if self.gtzan:
             columns["librosa"] = "music", partial(audio.librosa_music, self.gtzan), []
+        elif (stored := self.load("table3")) is not None and "librosa" in set(
+            stored.get("features", [])
+        ):
+            self.not_recomputed.append("Table 3, music (librosa): needs GTZAN= or --gtzan")
         fresh = [
             table3.table3_rows(dataset, features, load())
             for features, (dataset, load, needs) in columns.items()
             if self._can(f"Table 3, {dataset} ({features})", dataset, *needs)
         ]
         table = self._with_earlier(
-            pd.concat(fresh or [pd.DataFrame()]), "table3", "features", columns
+            pd.concat(fresh or [pd.DataFrame()]), "table3", "features", {**columns, "librosa": None}
         )
         if len(table):
             results.save(table, "table3", self.folder)

@@ -64,7 +64,7 @@ def test_confidence_tracks_accuracy_in_simulation():
 def test_the_classifier_cannot_confirm_labels_that_it_memorised():
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(200, 600)), rng.integers(2, size=200)
-    folds = CrossFit(X, 2, 0)
+    folds = CrossFit(X, np.eye(2)[labels], 0)
     folds.fit(np.eye(2)[labels])
     assert (folds.log_proba.argmax(axis=1) == labels).mean() < 0.6
 
@@ -125,3 +125,18 @@ def test_oversized_models_are_refused():
     answers = Answers.from_columns(range(900), range(900), range(900))
     with pytest.raises(ValueError, match="annotators × classes × classes is 900 × 900 × 900"):
         CrowdClassifier().fit(None, answers)
+
+
+def test_gold_as_a_vector_or_a_column():
+    Y = pd.DataFrame(crowd([0.1, 0.1, 0.1], n=40)[0], index=[7] * 40)
+    gold = [2, *[None] * 39]
+    for given in gold, pd.Series(gold, Y.index), pd.DataFrame({"gold": gold}, Y.index):
+        model = CrowdClassifier().fit(None, Y, gold=given)
+        assert model.consensus_proba_[0].tolist() == [0, 0, 1]
+
+
+def test_repeated_feature_rows_do_not_bring_in_the_order_of_rows():
+    Y, truth, rng = crowd([0.3, 0.3, 0.4], K=2)
+    X, order = 1.0 * (rng.normal(truth) > 0.5)[:, None], rng.permutation(len(Y))
+    first, second = CrowdClassifier().fit(X, Y), CrowdClassifier().fit(X[order], Y[order])
+    np.testing.assert_allclose(np.sort(first.confidence_), np.sort(second.confidence_), atol=1e-4)

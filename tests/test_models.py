@@ -287,3 +287,68 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "malr_utils" in loaded
     assert not loaded & {"librosa", "matplotlib", "IPython", "malr_utils.sequences"}
+
+
+def test_a_lone_answer_cannot_outvote_a_reliable_crowd():
+    truth = np.arange(200) % 2
+    Y = np.full((200, 7), np.nan)
+    Y[:, :6] = label_flips(truth, 2, [0.1] * 6, np.random.default_rng(0))
+    Y[0] = [1] * 6 + [0]  # the classifier sides with the seventh, whose only answer this is
+    model = MALR().fit(truth[:, None] - 0.5, Y)
+    assert model.pi_[6] == 1 and model.consensus_[0] == 1
+
+
+def test_a_default_index_means_joining_by_position_with_a_warning():
+    X, Y = draw()
+    leftover = np.random.default_rng(0).permutation(len(X))
+    expected = MALR().fit(X, Y).consensus_
+    for x_index, y_index in (None, leftover), (leftover, None):
+        with pytest.warns(UserWarning, match="joined by position"):
+            model = MALR().fit(pd.DataFrame(X, x_index), pd.DataFrame(Y, y_index))
+        np.testing.assert_array_equal(model.consensus_, expected)
+    with pytest.raises(ValueError, match="has answers but no features"):
+        MALR().fit(pd.DataFrame(X, leftover + 5), pd.DataFrame(Y, leftover + 6))
+
+
+def test_whole_floats_find_the_labels_of_a_file():
+    truth = np.arange(20) % 2
+    answers = Answers.from_matrix(truth.astype(str))
+    assert MALR().fit(truth[:, None], answers).score(truth[:, None], truth * 1.0) == 1
+    model = CrowdClassifier().fit(None, answers, gold=pd.Series([1.0, np.nan]))
+    assert model.classes_.tolist() == ["0", "1"] and model.consensus_[0] == "1"
+
+
+@pytest.mark.parametrize(
+    "Y",
+    [
+        np.ma.masked_equal([[0, 9], [1, 1]], 9),
+        pd.DataFrame([[0, None], [1, 1]], dtype="Int64"),
+        pd.Series([0, 1, 1], pd.MultiIndex.from_tuples([(0, 0), (1, 0), (1, 1)]), "Int64")
+        .to_frame()
+        .unstack(),
+    ],
+    ids=["masked", "nullable", "pivoted"],
+)
+def test_gaps_as_numpy_and_pandas_store_them(Y):
+    model = MALR().fit([[0], [1]], Y)
+    assert list(map(str, model.classes_)) == ["0", "1"]
+    assert model.annotators_["n_answers"].to_dict() == {0: 2, 1: 1}
+
+
+@pytest.mark.parametrize(
+    ("Y", "message"),
+    [
+        (["Cat", "cat", "dog"], "only in case"),
+        (["", "a", "b"], "blank"),
+        (list(range(40)), "ids or free"),
+    ],
+)
+def test_a_doubtful_matrix_warns(Y, message):
+    with pytest.warns(UserWarning, match=message):
+        Answers.from_matrix(Y)
+
+
+def test_a_long_table_is_not_taken_for_a_matrix():
+    long = pd.DataFrame({"item": [1, 1], "worker": ["a", "b"], "label": [0, 1]})
+    with pytest.raises(ValueError, match="read_answers"):
+        CrowdClassifier().fit(None, long)

@@ -65,3 +65,20 @@ def test_a_quick_look_goes_to_its_own_folder(reproduce, tmp_path, monkeypatch):
     monkeypatch.setenv("MALR_RESULTS", str(tmp_path / "results"))
     assert main(["reproduce", "--repeats", "2", "--only", "table1"]) == 0
     assert list((tmp_path / "results").rglob("*.csv")) == [tmp_path / "results/quick/table1.csv"]
+
+
+def test_rows_from_an_earlier_audio_run_are_kept(reproduce, capsys):
+    run, out = reproduce
+    table = results.load("table3").query("features != 'librosa'")
+    earlier = pd.concat([table, table.tail(6).assign(features="librosa")], ignore_index=True)
+    results.save(earlier, "table3", out)
+    assert run("table3") == 0
+    pd.testing.assert_frame_equal(results.load("table3", out), earlier)
+    assert "(librosa): needs GTZAN=" in capsys.readouterr().out
+
+
+def test_only_a_complete_supplement_is_reused(tmp_path):
+    stored = results.load("supplement_repeats")
+    for rows, kept in ("repeat >= 0", True), ("repeat < 2", False), ("dataset != 'Iris'", False):
+        results.save(stored.query(rows), "supplement_repeats", tmp_path)
+        assert Reproduction(tmp_path / "new", [tmp_path]).keeps_supplement() == kept

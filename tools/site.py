@@ -77,7 +77,8 @@ def body(source: Path) -> str:
         else:
             code = Renderer().block_code(cell.source, "python")
             if cell.outputs and all("text/markdown" in out.get("data", {}) for out in cell.outputs):
-                code = f'<details class="code"><summary>Code</summary>{code}</details>'  # or it is read twice
+                # Computed prose: fold its source, or the reader meets each sentence twice.
+                code = f'<details class="code"><summary>Code</summary>{code}</details>'
             parts.append(code)
             parts += [f'<div class="output">{output_html(output)}</div>' for output in cell.outputs]
     return "\n".join(parts)

@@ -41,8 +41,8 @@ def run(args: argparse.Namespace, before_publishing: Callable[..., None] | None 
     with results.staging(out) as folder:
         reproduction = Reproduction(folder, [out, stored], args.repeats, args.gtzan)
         steps = [step for step in STEPS if step in (args.only or STEPS)]
-        if not args.only and reproduction.load("supplement_repeats") is not None:
-            steps.remove("supplement")  # slow, and not in the paper
+        if not args.only and reproduction.keeps_supplement():
+            steps.remove("supplement")
         reproduction.run(steps)
         if before_publishing:
             before_publishing(reproduction)

@@ -144,6 +144,8 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         predicted = top_class(self.predict_log_proba(X))
         answers = checks.check_answers(y, X, len(predicted))
         label = locate(answers.classes, self.classes_)[answers.label]
+        if (label < 0).all():
+            warnings.warn("No label in y is one of the model's classes.", stacklevel=2)
         weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
         return float(np.average(predicted[answers.item] == label, weights=weights))
 

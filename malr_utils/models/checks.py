@@ -1,5 +1,6 @@
 """Checks on parameters and data, with errors that name the cause."""
 
+import warnings
 from numbers import Integral, Real
 from typing import Any
 
@@ -42,6 +43,8 @@ def check_features(model: Any, X: Any, reset: bool) -> Any:
     names = X.columns if isinstance(X, pd.DataFrame) else None
     if names is not None:
         for name, column in X.select_dtypes(exclude=["number", "bool"]).items():
+            if column.dtype.kind in "mM":
+                raise ValueError(f"Feature {name!r} holds dates or times: convert it to numbers.")
             is_text = pd.to_numeric(column, errors="coerce").isna() & column.notna()
             if is_text.any():
                 raise ValueError(f"Feature {name!r} holds text ({column[is_text].iloc[0]!r}).")
@@ -102,6 +105,27 @@ def check_classes(answers: Answers, classes: Any) -> Answers:
     return answers
 
 
+def check_gold(gold: Any, answers: Answers) -> tuple[np.ndarray, pd.Series]:
+    """The positions of the items that have a gold label, and those labels."""
+    if isinstance(gold, pd.DataFrame):
+        if gold.shape[1] != 1:
+            raise ValueError(f"gold must have one column of labels, not {gold.shape[1]}.")
+        gold = gold.iloc[:, 0]
+    labels = pd.Series(gold)
+    if isinstance(gold, dict | pd.Series) and not labels.index.equals(answers.items):
+        item = locate(labels.index, answers.items)
+    elif len(labels) == len(answers):
+        item = np.arange(len(answers))
+    else:
+        raise ValueError("gold must map items to labels, or have one entry for each item.")
+    item, labels = item[labels.notna().to_numpy()], labels.dropna()
+    if (item < 0).any():
+        raise ValueError(f"The gold item {labels.index[item < 0].tolist()[0]!r} is not an item.")
+    if (counts := labels.groupby(item).nunique()).max() > 1:
+        raise ValueError(f"Item {answers.items.tolist()[counts.idxmax()]!r} has two gold labels.")
+    return item, labels
+
+
 def check_weights(n_features: int, n_classes: int) -> None:
     check_size("features × classes", n_features, n_classes, limit=MAX_WEIGHTS)
 
@@ -114,11 +138,20 @@ def check_size(what: str, *sides: int, limit: int = MAX_TABLE_CELLS) -> None:
 
 
 def _join_by_name(items: pd.Index, index: pd.Index) -> bool:
-    """Named rows are joined by name. Rows that are merely numbered stay in their order."""
-    if items.equals(pd.RangeIndex(len(items))) and items.name is None:
-        return False
-    if not (items.is_unique and index.is_unique):
+    """Rows that have names on both sides are joined by them. Numbered rows stay in order."""
+    if items.equals(index) or not (items.is_unique and index.is_unique):
         return False
     found = locate(items, index) >= 0
-    # Integers that only partly match are leftovers of a split. Names that do are a mistake.
-    return bool(found.all() if items.dtype.kind == "i" else found.any())
+    if not (_is_default(items) or _is_default(index)):
+        return bool(found.any())
+    if found.all() and not (locate(items, index) == np.arange(len(items))).all():
+        warnings.warn(
+            "X and y have the same index in different orders, and are joined by position. "
+            "To join them by index, pass y.loc[X.index], or answers.align(X.index).",
+            stacklevel=5,
+        )
+    return False
+
+
+def _is_default(index: pd.Index) -> bool:
+    return index.name is None and index.equals(pd.RangeIndex(len(index)))

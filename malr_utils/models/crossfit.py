@@ -35,7 +35,8 @@ class CrossFit:
 
     penalty = 0.0
 
-    def __init__(self, X: Any, n_classes: int, random_state: Any) -> None:
+    def __init__(self, X: Any, posterior: np.ndarray, random_state: Any) -> None:
+        n_classes = posterior.shape[1]
         self.offset, self.scale = _scaling(X)
         X = (
             X @ sparse.diags_array(1 / self.scale)
@@ -43,8 +44,9 @@ class CrossFit:
             else (X - self.offset) / self.scale
         )
         # Folds by rank along a random direction: unlike a shuffle, blind to the order of rows.
+        # Items with equal features are ranked by what their votes say.
         position = X @ check_random_state(random_state).normal(size=X.shape[1])
-        rank = np.argsort(np.argsort(position.round(9), kind="stable"))
+        rank = np.argsort(np.lexsort([*posterior.T.round(9), position.round(9)]))
         self.held_out = [rank % N_FOLDS == fold for fold in range(N_FOLDS)]
         self.solver = SoftmaxSolver(X, n_classes, PRIOR_SDS[0])
         self.thetas = [self.solver.theta] * N_FOLDS

@@ -46,7 +46,9 @@ class CrowdClassifier(EMClassifier):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, gold: Any = None) -> Self:  # type: ignore[override]
-        """`X` may be None. `gold` maps some items to their true labels (a dict or a Series)."""
+        """`X` may be None. `gold` maps some items to their true labels (a dict or a Series),
+        or is a vector with None for "not known".
+        """
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)  # a fit without features must not keep an earlier classifier
         features = None if X is None else checks.check_features(self, X, reset=True)
@@ -72,7 +74,8 @@ class CrowdClassifier(EMClassifier):
         self._run_em(training, shares)
         log_prior = np.tile(shares.log_shares, (len(answers), 1))
         if features is not None:
-            folds = CrossFit(features if known.all() else features[known], K, self.random_state)
+            rows = features if known.all() else features[known]
+            folds = CrossFit(rows, self._posterior, self.random_state)
             self._vote_weight = VOTE_WEIGHT
             self._run_em(training, folds)
             targets, _ = self._e_step(training, folds.log_proba)
@@ -94,18 +97,7 @@ class CrowdClassifier(EMClassifier):
         truth = np.full(len(answers), -1)
         if gold is None:
             return answers, truth
-        if not isinstance(gold, dict | pd.Series) and len(gold) != len(answers):
-            raise ValueError("gold must map items to labels, or have one entry for each item.")
-        gold = pd.Series(
-            gold, None if isinstance(gold, dict | pd.Series) else answers.items
-        ).dropna()
-        if gold.groupby(level=0).nunique().max() > 1:
-            raise ValueError(
-                f"Item {gold.groupby(level=0).nunique().idxmax()!r} has two gold labels."
-            )
-        item = locate(gold.index, answers.items)
-        if (item < 0).any():
-            raise ValueError(f"The gold item {gold.index[item < 0].tolist()[0]!r} is not an item.")
+        item, gold = checks.check_gold(gold, answers)
         if new := gold[locate(gold, answers.classes) < 0].unique().tolist():
             if self.classes is not None:
                 raise ValueError(f"The gold label {new[0]!r} is not in classes.")

@@ -9,8 +9,6 @@ from malr_utils.answers import Answers
 from malr_utils.models.adapter import EstimatorAdapter, estimator_log_proba
 from malr_utils.models.base import EMClassifier, majority_vote, normalise, safe_log, top_class
 
-MAX_PI = 1 - 1e-9  # for the consensus: two annotators with π = 1 may still disagree
-
 
 class MALR(EMClassifier):
     """Multiple-annotator logistic regression (Rodrigues, Pereira and Ribeiro, 2013).
@@ -90,7 +88,8 @@ class MALR(EMClassifier):
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
         # The paper defines no consensus. Here reliable answers all give the item's one true
         # label, so a vote multiplies its class's odds by (π + (1 - π)/K) / ((1 - π)/K).
-        pi = np.minimum(self.pi_, MAX_PI)
+        # Laplace's rule keeps a π of 1, earned on a single answer, from outvoting everyone.
+        pi = (answers.per_annotator * self.pi_ + 1) / (answers.per_annotator + 2)
         weight = np.log1p(len(self.classes_) * pi / (1 - pi))
         return normalise(log_proba + answers.votes(weight[answers.annotator]))[0]
 
