@@ -157,7 +157,7 @@ def test_stored_simulations_are_complete_and_current(name):
 
 def test_leads_are_paired_t_intervals_over_repeats():
     wine = results.load("simulation_repeats").query("dataset == 'Wine' and p_label == 0.2")
-    lead = claims.leads(wine, [("MA-LR", "Raykar")]).iloc[0]
+    lead = claims.leads(wine, [("MA-LR", "Raykar")]).query("metric == 'test_acc'").iloc[0]
     columns = (wine.loc[wine["method"] == method, "test_acc"] for method in ("MA-LR", "Raykar"))
     assert [lead["low"], lead["high"]] == pytest.approx(
         stats.ttest_rel(*columns).confidence_interval()
@@ -166,8 +166,8 @@ def test_leads_are_paired_t_intervals_over_repeats():
 
 @pytest.mark.parametrize(("wins", "losses"), [(15, 4), (4, 15), (9, 9), (12, 5)])
 def test_mcnemar_matches_statsmodels(wins, losses):
-    counts = {"wins over b": wins, "losses to b": losses, "n_test": 300}
-    turk = pd.DataFrame([{"dataset": "d", "variant": "v", "method": "a", **counts}])
+    counts = {"wins over b": wins, "losses to b": losses, "n_items": 300}
+    turk = pd.DataFrame([{"dataset": "d", "variant": "v", "metric": "m", "method": "a", **counts}])
     row = claims.mcnemar(turk, [("a", "b")], "v").iloc[0]
     assert row["p_value"] == pytest.approx(mcnemar([[0, wins], [losses, 0]]).pvalue)
     assert row["supports"] == (wins == 15) and row["low"] < row["difference"] < row["high"]

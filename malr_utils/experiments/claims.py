@@ -1,6 +1,7 @@
 """The paper's claims as comparisons with intervals, and one rule that turns them into verdicts.
 
-Each function returns one row per comparison, with `supports` True or False.
+Each function returns one row per comparison, with `supports` True or False. The paper argues from
+both train and test accuracy, so both are compared.
 """
 
 from itertools import pairwise, product
@@ -16,6 +17,7 @@ HOLDS_FROM, FAILS_UP_TO = 0.75, 0.25  # shares of a claim's comparisons that sup
 MARGIN = 1.0  # "no worse" allows this many points
 LITTLE, MUCH = (0.1, 0.2), (0.7, 1.0)  # p(label)
 VOTING = ("MVsoft", "MVhard")
+METRICS = ["train_acc", "test_acc"]
 CONDITION = ["simulator", "dataset", "p_label"]
 
 
@@ -34,8 +36,9 @@ def interval(differences: pd.Series) -> pd.DataFrame:
 
 
 def leads(repeats: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
-    """A method's lead over a rival in test accuracy, paired by repeat, in each condition."""
-    accuracy = repeats.pivot(index=[*CONDITION, "repeat"], columns="method", values="test_acc")
+    """A method's lead over a rival in accuracy, paired by repeat, in each condition."""
+    long = repeats.melt([*CONDITION, "repeat", "method"], METRICS, var_name="metric")
+    accuracy = long.pivot(index=[*CONDITION, "metric", "repeat"], columns="method", values="value")
     differences = {(a, b): accuracy[a] - accuracy[b] for a, b in pairs}
     return interval(pd.concat(differences, names=["method", "rival"]))
 
@@ -49,7 +52,7 @@ def fewer_answers_never_help(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd
     """What each step up in p(label) adds to the train and the test accuracy."""
     keys = ["simulator", "dataset", "method", "repeat"]
     long = repeats[repeats["method"].isin([*VOTING, "Raykar", malr])].melt(
-        [*keys, "p_label"], ["train_acc", "test_acc"], var_name="metric"
+        [*keys, "p_label"], METRICS, var_name="metric"
     )
     accuracy = long.pivot(index=[*keys, "metric"], columns="p_label", values="value")
     steps = {high: accuracy[high] - accuracy[low] for low, high in pairwise(accuracy.columns)}
@@ -72,31 +75,31 @@ def omitted_look_alike(
 ) -> pd.DataFrame:
     """Is a method ahead, level or behind, as in the mean of that simulator's shown panels?"""
     pairs = [(malr, "MVsoft"), ("Raykar", "MVsoft"), (malr, "Raykar")]
-    shown = repeats.groupby(["simulator", "p_label", "method", "repeat"])["test_acc"].mean()
+    shown = repeats.groupby(["simulator", "p_label", "method", "repeat"])[METRICS].mean()
     tables = leads(omitted, pairs), leads(shown.reset_index().assign(dataset="shown"), pairs)
     for table in tables:
         table["outcome"] = np.select(
             [table["low"] > 0, table["high"] < 0], ["ahead", "behind"], "level"
         )
-    keys = ["simulator", "p_label", "method", "rival"]
+    keys = ["simulator", "p_label", "metric", "method", "rival"]
     table = tables[0].merge(tables[1][[*keys, "outcome"]], on=keys, suffixes=("", "_shown"))
     return table.assign(supports=table["outcome"] == table["outcome_shown"])
 
 
 def mcnemar(turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str) -> pd.DataFrame:
-    """McNemar's exact test on the test items, with Agresti and Min's interval for the lead."""
+    """McNemar's exact test over the items, with Agresti and Min's interval for the lead."""
     rows = []
-    for dataset, table in turk[turk["variant"] == variant].groupby("dataset", sort=False):
+    for key, table in turk[turk["variant"] == variant].groupby(["dataset", "metric"], sort=False):
         for method, rival in pairs:
             counts = table.set_index("method").loc[method]
-            wins, losses, n = counts[[f"wins over {rival}", f"losses to {rival}", "n_test"]]
+            wins, losses, n = counts[[f"wins over {rival}", f"losses to {rival}", "n_items"]]
             centre = (wins - losses) / (n + 2)
             half_width = 1.96 * np.sqrt(wins + losses + 1 - (n + 2) * centre**2) / (n + 2)
             lead = 100 * np.array([(wins - losses) / n, centre - half_width, centre + half_width])
             p_value = min(1, 2 * stats.binom.cdf(min(wins, losses), wins + losses, 0.5))
-            rows.append((dataset, method, rival, *lead, p_value, wins > losses and p_value < 0.05))
-    columns = ["dataset", "method", "rival", "difference", "low", "high", "p_value", "supports"]
-    return pd.DataFrame(rows, columns=columns)
+            rows.append((*key, method, rival, *lead, p_value, wins > losses and p_value < 0.05))
+    columns = ["dataset", "metric", "method", "rival", "difference", "low", "high", "p_value"]
+    return pd.DataFrame(rows, columns=[*columns, "supports"])
 
 
 def aware_beats_voting_on_turk(
@@ -112,12 +115,13 @@ def beats_raykar_on_turk(
 
 
 def raykar_falls_to_chance(table3: pd.DataFrame) -> pd.DataFrame:
-    """Plain Raykar's test accuracy above 1/K, with an exact binomial interval."""
+    """Plain Raykar's accuracy above 1/K, with an exact binomial interval."""
     rows = []
-    for row in table3.query("method == 'Raykar' and features in ['lsa', 'marsyas']").itertuples():
-        right = round(row.test_acc * row.n_test / 100)
-        bounds = 100 * np.array(stats.binomtest(right, row.n_test).proportion_ci())
-        chance = 100 / len(s.CLASS_ORDER[row.dataset])
-        rows.append((row.dataset, row.test_acc - chance, *(bounds - chance)))
-    table = pd.DataFrame(rows, columns=["dataset", "difference", "low", "high"])
+    plain = table3.query("method == 'Raykar' and features in ['lsa', 'marsyas']")
+    for (_, row), part in product(plain.iterrows(), ["train", "test"]):
+        accuracy, n = row[f"{part}_acc"], row[f"n_{part}"]
+        bounds = 100 * np.array(stats.binomtest(round(accuracy * n / 100), n).proportion_ci())
+        chance = 100 / len(s.CLASS_ORDER[row["dataset"]])
+        rows.append((row["dataset"], f"{part}_acc", accuracy - chance, *(bounds - chance)))
+    table = pd.DataFrame(rows, columns=["dataset", "metric", "difference", "low", "high"])
     return table.assign(supports=table["low"] <= 0)

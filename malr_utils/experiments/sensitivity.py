@@ -12,7 +12,7 @@ from malr_utils.data.turk import TurkData
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.experiments.simulation import Panel, load_numbers, run_repeat
-from malr_utils.experiments.table3 import accuracies, load_paper_features, right_answers
+from malr_utils.experiments.table3 import load_paper_features, right_answers
 
 BASELINE = "as replicated"
 RIVALS = ("MVsoft", "MVhard", "Raykar (w/prior)")
@@ -26,6 +26,7 @@ def variants(base: s.Settings) -> dict[str, s.Settings]:
         "stronger penalty (σ = 0.5)": {"prior_sd": 0.5},
         "weaker penalty (σ = 8)": {"prior_sd": 8.0},
         "unscaled" if base.standardise else "standardised": {"standardise": not base.standardise},
+        "40 rounds of EM": {"rounds": 40},
         "ties split": {"ties": "split"},
         "one row per item": {"rows": "item"},
         "all weights free" if base.last_class_is_reference else "last class fixed": {
@@ -36,15 +37,18 @@ def variants(base: s.Settings) -> dict[str, s.Settings]:
 
 
 def turk_variant(dataset: str, data: TurkData, variant: str) -> pd.DataFrame:
-    """Each method's accuracies, and the test items that it alone, or a rival alone, gets right."""
+    """Each method's accuracies, and the items that it alone, or a rival alone, gets right."""
     methods = *RIVALS, *MALR_READINGS, s.GOLD
-    right = right_answers(dataset, data, methods, variants(s.TURK)[variant])
-    table, test = accuracies(right).drop(columns="consensus_acc"), right["test"]
-    for rival in RIVALS:
-        table[f"wins over {rival}"] = test[~test[rival]].sum().to_numpy()
-        table[f"losses to {rival}"] = (~test[test[rival]]).sum().to_numpy()
-    names = pd.DataFrame({"dataset": dataset, "variant": variant}, table.index)
-    return names.join(table).assign(n_test=len(test))
+    parts = right_answers(dataset, data, methods, variants(s.TURK)[variant])
+    tables = {}
+    for part in "train", "test":
+        right = parts[part]
+        table = pd.DataFrame({"accuracy": 100 * right.mean(), "n_items": len(right)})
+        for rival in RIVALS:
+            table[f"wins over {rival}"] = right[~right[rival]].sum()
+            table[f"losses to {rival}"] = (~right[right[rival]]).sum()
+        tables[dataset, variant, f"{part}_acc"] = table
+    return pd.concat(tables, names=["dataset", "variant", "metric", "method"]).reset_index()
 
 
 def turk_sensitivity(dataset: str, checkpoints: Path | None = None) -> pd.DataFrame:

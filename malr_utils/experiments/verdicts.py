@@ -39,13 +39,17 @@ def comparisons(tables: dict[str, pd.DataFrame], malr: str = s.AUTHORS) -> list[
 
 
 def claims_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Verdicts for MA-LR as the authors' code has it, and for MA-LR as printed."""
+    """Verdicts for the authors' code, for MA-LR as printed, and on test accuracy alone."""
     as_coded, as_printed = comparisons(tables, s.AUTHORS), comparisons(tables, s.PRINTED)
     columns = {
         "claim": [f"{number}. {claim}" for number, claim in enumerate(CLAIMS, start=1)],
         "verdict": map(claims.verdict, as_coded),
         "evidence": map(evidence, as_coded),
         "verdict_as_printed": map(claims.verdict, as_printed),
+        "verdict_test_only": (
+            claims.verdict(table.query("metric == 'test_acc'") if "metric" in table else table)
+            for table in as_coded
+        ),
     }
     return pd.DataFrame({name: list(values) for name, values in columns.items()})
 
@@ -60,24 +64,23 @@ def evidence(table: pd.DataFrame) -> str:
             f"{row.forward_backward_terms:,} terms in place of {row.n_tags}^{row.length}. "
             'This covers chains; the paper says "in general".'
         )
-    if len(table) <= 2:
+    table = table.assign(metric=table["metric"].str.removesuffix("_acc"))
+    if len(table) <= 4:
         parts = [
-            f"{row.dataset} {row.difference:+.1f} points "
-            f"(95% interval {row.low:+.1f} to {row.high:+.1f})"
+            f"{row.dataset} {row.metric} {row.difference:+.1f} ({row.low:+.1f} to {row.high:+.1f})"
             for row in table.itertuples()
         ]
-        what = "Lead" if "rival" in table else "Test accuracy over chance"
-        return f"{_count(table)} comparisons support it. {what}: {'; '.join(parts)}."
-    groups = table.groupby("simulator" if "simulator" in table else "dataset", sort=False)
-    parts = [
-        f"{name} {_count(part)}"
-        + (
+        what = "Lead" if "rival" in table else "Accuracy over chance"
+        listed = f"{what}, in points, with 95% intervals: {'; '.join(parts)}"
+        return f"{_count(table)} comparisons support it. {listed}."
+    parts = []
+    for name, part in table.groupby("simulator" if "simulator" in table else "metric", sort=False):
+        mean = (
             ""
             if "outcome" in table
             else f", mean difference {part['difference'].mean():+.1f} points"
         )
-        for name, part in groups
-    ]
+        parts.append(f"{name} {_count(part)}{mean}")
     return f"{_count(table)} comparisons support it: {'; '.join(parts)}."
 
 

@@ -25,7 +25,8 @@ def table3_figure(table3: pd.DataFrame) -> Figure:
 
 
 def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
-    """One method's lead over one rival against p(label), with 95% intervals."""
+    """One method's lead over one rival in test accuracy, against p(label), with 95% intervals."""
+    leads = leads[leads["metric"] == "test_acc"]
     figure, axes = new_figure(1, 2, (8, 3.2), sharey=True)
     for (simulator, panels), ax in zip(leads.groupby("simulator"), axes, strict=True):
         looks = zip(panels.groupby("dataset"), (BLUE, RED, GREEN), "osv", strict=False)
