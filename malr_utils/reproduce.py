@@ -96,7 +96,7 @@ class Reproduction:
         )
         if len(table):
             results.save(table, "table3", self.folder)
-            results.save_figure(table3_figure(table), "table3", self.folder)
+            results.save_figure(table3_figure(self.load("table3")), "table3", self.folder)
 
     def simulation(self) -> None:
         self._simulate("simulation", "Figures 3 and 4", s.PANELS, ["figure3", "figure4"])
