@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from malr_utils import results
 from malr_utils.experiments.table3 import beside_paper
 from tools import site
@@ -32,8 +34,12 @@ def test_readme_headlines():
 
 def test_sequence_table():
     page = (site.ROOT / "docs/sequences.md").read_text(encoding="utf-8")
+    typed = iter(re.findall(r"\| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|", page))
     for row in results.load("sequences").dropna().itertuples():
-        assert re.search(rf"\| {row.consensus_f1:.1f} \| [\d.]+ \| {row.test_f1:.1f} \|", page)
+        # MA-CRF's last digit depends on the processor, as the page says.
+        margin = 0.25 if row.method.startswith("MA-CRF") else 0.0501
+        stored = [row.consensus_f1, row.held_out_f1, row.test_f1]
+        assert [float(cell) for cell in next(typed)] == pytest.approx(stored, abs=margin)
 
 
 def test_the_site_builds_with_no_dead_link_or_raw_formula(tmp_path):

@@ -97,7 +97,8 @@ class MACRF(SequenceModel):
         gamma = whole * agrees[who]
         for _ in range(int(self.n_rounds)):
             moves = count_moves(answers.label, text.follows, gamma[run], K)
-            self.crf_.fit(X, chain, answers.votes(gamma[run]), moves, 2 * ROUND_STEPS)  # eq. 14
+            # Equation 14. With fewer steps, the processor's rounding shows in the consensus.
+            self.crf_.fit(X, chain, answers.votes(gamma[run]), moves, TAGGER_STEPS)
             unary, move = self.crf_.scores(X)
             consensus = chain.viterbi(unary, move)
             self.pi_ = share_equal_to(consensus)
