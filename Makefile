@@ -18,10 +18,10 @@ else
   INSTALL := $(PYTHON) -m venv .venv && $(PY) -m pip install -q -r requirements.txt -e .
 endif
 
-MALR := $(PY) -m malr_utils
+MALR := $(PY) -m malr_crowd
 OPTIONS := --repeats $(REPEATS) $(if $(GTZAN),--gtzan "$(GTZAN)")
 
-.PHONY: help reproduce supplement test lint bench html lab clean
+.PHONY: help reproduce supplement test lint bench html course lab clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
@@ -37,7 +37,7 @@ $(READY): requirements.txt pyproject.toml
 
 reproduce: $(READY) ## Recompute the figures and tables, and rerun the notebooks
 ifeq ($(REPEATS),30)
-	@$(PY) -m tools.reproduce $(OPTIONS)
+	@$(PY) -m tools.regenerate $(OPTIONS)
 else
 	@$(MALR) reproduce $(OPTIONS) --only table1 table2 table3 simulation
 endif
@@ -49,10 +49,11 @@ test: $(READY) ## Run the unit tests, and check every notebook's outputs with nb
 	@$(MALR) fetch --brief || echo "Tests that need it will be skipped, or fail with STRICT=1."
 	$(PY) -m pytest --nbval --nbval-current-env -n 2 --dist loadfile -q
 
-lint: $(READY) ## Run ruff on all code and notebooks, and mypy on the package
+lint: $(READY) ## Run ruff on all code and notebooks, and mypy and import-linter on the packages
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	$(dir $(subst ",,$(PY)))lint-imports --no-cache
 
 bench: $(READY) ## Measure speed, accuracy and memory beside other libraries
 	@$(PY) -m pip install -q --no-deps --upgrade --target build/peers -r benchmarks/peers.txt
@@ -60,6 +61,9 @@ bench: $(READY) ## Measure speed, accuracy and memory beside other libraries
 
 html: $(READY) ## Render the notebooks as a site, in build/html
 	@$(PY) -m tools.site build/html
+
+course: $(READY) ## Write the students' copies of the notebooks, in build/course
+	@$(PY) -m tools.course build/course
 
 lab: $(READY) ## Open the notebooks in JupyterLab
 	$(PY) -m jupyterlab notebooks

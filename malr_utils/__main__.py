@@ -1,4 +1,6 @@
-from malr_utils.cli import main
+"""`python -m malr_utils` is the `malr` command."""
+
+from importlib import import_module
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(import_module("malr_utils.cli").main())  # forwarded by `moved`

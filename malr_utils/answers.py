@@ -30,6 +30,8 @@ class Answers:
     aligned: bool = False  # True once `items` is known to follow the rows of the features
     notes: tuple[str, ...] = ()  # what was dropped or merged on reading
     item_data: pd.DataFrame | None = None  # the file's other columns, such as text, by item
+    anonymous: bool = False  # True if the annotators have no names, and are mere placeholders
+    ordered: bool = False  # True if `classes` runs from the lowest grade to the highest
 
     @classmethod
     def from_columns(cls, item: Any, annotator: Any, label: Any) -> "Answers":

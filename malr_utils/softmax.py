@@ -63,7 +63,7 @@ class SoftmaxSolver:
             )
             ** 2
         )
-        self.move_to(np.zeros(size) if start is None else (self.basis.T @ start).ravel())
+        self.set_parameters(np.zeros(size) if start is None else (self.basis.T @ start).ravel())
 
     @property
     def weights(self) -> np.ndarray:
@@ -79,7 +79,7 @@ class SoftmaxSolver:
     def penalty(self) -> float:
         return 0.5 * self.precision * ddot(self.theta, self.theta)
 
-    def move_to(self, theta: np.ndarray) -> None:
+    def set_parameters(self, theta: np.ndarray) -> None:
         """Set the free parameters, and compute equation 6 for every item."""
         self.theta = theta
         scores = self.basis @ (theta.reshape(self.basis.shape[1], -1) @ self.X.T)
@@ -149,7 +149,7 @@ class SoftmaxSolver:
         """Move along `direction`, shortening the step until the loss falls; return the loss."""
         start, length = self.theta, 1.0
         while True:
-            self.move_to(start + length * direction)
+            self.set_parameters(start + length * direction)
             new_loss = self.loss()
             if new_loss <= loss + 1e-4 * length * slope + 1e-13 * loss:  # the last term: rounding
                 return new_loss

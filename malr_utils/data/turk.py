@@ -1,4 +1,4 @@
-"""The paper's two Mechanical Turk experiments, and two more crowds for benchmarks."""
+"""The paper's two Mechanical Turk experiments."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from malr_utils.answers import Answers
 from malr_utils.data.registry import fetch
+from malr_utils.moved import forward
 
 # Unanswered sentences that a third party's copy of the paper's 5,428-sentence test set lacks.
 NOT_IN_TEST_SET = [3203, 5608, 7509, 9104, 9508, 9801]
@@ -62,14 +63,6 @@ def load_music() -> TurkData:
     return _split(train, test, "class", answers)
 
 
-def load_crowd(name: str) -> tuple[Answers, pd.Series]:
-    """The answers and gold labels of "bluebird" or "rte", which have no features."""
-    given = pd.read_csv(fetch(f"crowd/{name}/label.csv"))
-    gold = pd.read_csv(fetch(f"crowd/{name}/truth.csv"), index_col="item")["truth"]
-    answers = Answers.from_columns(given["item"], given["worker"], given["label"])
-    return answers, gold.loc[answers.items]
-
-
 def _split(train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers) -> TurkData:
     inputs = train.drop(columns=gold), test.drop(columns=gold)
     return TurkData(*inputs, train[gold], test[gold], answers.align(train.index))
@@ -78,3 +71,6 @@ def _split(train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers)
 def _pseudonyms(workers: pd.Series) -> list[str]:
     """w001, w002, … in the order of the ids: the files hold real Mechanical Turk ids."""
     return [f"w{code + 1:03d}" for code in pd.factorize(workers, sort=True)[0]]
+
+
+__getattr__ = forward(__name__)

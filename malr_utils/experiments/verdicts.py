@@ -4,7 +4,6 @@ import pandas as pd
 
 from malr_utils.experiments import claims
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.sequences import tractability
 
 CLAIMS = (
     "Annotator-aware methods beat majority vote under most simulated conditions",
@@ -17,14 +16,13 @@ CLAIMS = (
     "MA-LR beats Raykar with a prior on the Turk data",
     "Latent-truth models are intractable for sequences such as named entities",
 )
-INPUTS = ("simulation_repeats", "supplement_repeats", "sensitivity_turk", "table3")
+INPUTS = ("simulation_repeats", "supplement_repeats", "sensitivity_turk", "table3", "tractability")
 
 
 def comparisons(tables: dict[str, pd.DataFrame], malr: str = s.AUTHORS) -> list[pd.DataFrame]:
     """The comparisons behind each claim, from the stored tables named in `INPUTS`."""
-    shown, omitted, turk, table3 = (tables[name] for name in INPUTS)
+    shown, omitted, turk, table3, chain = (tables[name] for name in INPUTS)
     # Intractable would mean that no cheap computation gives the exact sum over all sequences.
-    chain = pd.DataFrame([tractability()])
     return [
         claims.aware_beats_voting(shown, malr),
         claims.fewer_answers_never_help(shown, malr),
@@ -34,7 +32,7 @@ def comparisons(tables: dict[str, pd.DataFrame], malr: str = s.AUTHORS) -> list[
         claims.aware_beats_voting_on_turk(turk, malr),
         claims.raykar_falls_to_chance(table3),
         claims.beats_raykar_on_turk(turk, malr),
-        chain.assign(supports=chain["max_error"] > 1e-9),
+        chain.assign(supports=~chain["exact"]),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Text features: the paper's stems and LSA, and the TF-IDF that `malr fit --text` uses."""
+"""The paper's text features: counts of stems, reduced by latent semantic analysis (LSA)."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 import snowballstemmer
 from scipy import linalg, sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
-from sklearn.pipeline import FeatureUnion, make_union
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from malr_utils import cache
 from malr_utils.files import data_dir
+from malr_utils.moved import forward
 
 N_LSA_FEATURES = 1_200
 _stem = lru_cache(maxsize=100_000)(snowballstemmer.stemmer("porter").stemWord)
@@ -62,10 +62,4 @@ def lsa_features(
     return features
 
 
-def tfidf() -> FeatureUnion:
-    """Word 1–2-grams and character 2–5-grams. It needs no stop list, so any language will do."""
-    common = {"sublinear_tf": True, "max_features": 50_000}
-    return make_union(
-        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **common),
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **common),
-    )
+__getattr__ = forward(__name__)

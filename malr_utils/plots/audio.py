@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import BLUE, GREY, ORANGE, SKY, new_figure
+from malr_utils.plots.style import BLUE, GREY, ORANGE, SKY, new_figure, styled
 
 
+@styled
 def plot_curves(curves: pd.DataFrame, ylabel: str) -> Figure:
     """One line per column, against the index, whose name labels the axis."""
     figure, axes = new_figure(size=(7, 2.4))
@@ -17,6 +18,7 @@ def plot_curves(curves: pd.DataFrame, ylabel: str) -> Figure:
     return figure
 
 
+@styled
 def plot_spectrogram(power: np.ndarray, seconds: float, rate: int) -> Figure:
     figure, axes = new_figure(size=(7, 2.6))
     extent = (0, seconds, 0, rate / 2000)
@@ -28,6 +30,7 @@ def plot_spectrogram(power: np.ndarray, seconds: float, rate: int) -> Figure:
     return figure
 
 
+@styled
 def plot_texture(values: pd.Series, window: int) -> Figure:
     """A frame feature, with its running mean and a band of one running deviation."""
     figure, axes = new_figure(size=(7, 2.6))
@@ -40,6 +43,7 @@ def plot_texture(values: pd.Series, window: int) -> Figure:
     return figure
 
 
+@styled
 def plot_agreement(agreement: pd.DataFrame, threshold: float = 0.8) -> Figure:
     """Spearman's correlation for each frame feature, with one mark for each of its statistics."""
     figure, axes = new_figure(size=(7, 3.6))
@@ -56,6 +60,7 @@ def plot_agreement(agreement: pd.DataFrame, threshold: float = 0.8) -> Figure:
     return figure
 
 
+@styled
 def plot_against_marsyas(ours: dict[str, pd.Series], marsyas: pd.Series) -> Figure:
     """One panel for each version of a feature; a clip on the diagonal has the authors' value."""
     figure, panels = new_figure(1, len(ours), size=(7, 3), sharex=True, sharey=True, squeeze=False)

@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import BLUE, GREEN, GREY, METHOD_STYLE, RED, new_figure
+from malr_utils.plots.style import BLUE, GREEN, GREY, METHOD_STYLE, RED, new_figure, styled
 
 
+@styled
 def table3_figure(table3: pd.DataFrame) -> Figure:
     """Test accuracy on the paper's features, ours beside the paper's."""
     table = table3[table3["features"].isin(["lsa", "marsyas"])]
@@ -24,6 +25,7 @@ def table3_figure(table3: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
     """One method's lead over one rival in test accuracy, against p(label), with 95% intervals."""
     leads = leads[leads["metric"] == "test_acc"]

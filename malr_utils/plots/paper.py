@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import BLUE, METHOD_STYLE, SKY, new_figure
+from malr_utils.plots.style import BLUE, METHOD_STYLE, SKY, new_figure, styled
 
 METRIC_LABELS = {
     "rmse": "Annotator-accuracy RMSE (points)",
@@ -12,6 +12,7 @@ METRIC_LABELS = {
 }
 
 
+@styled
 def simulation_figure(summary: pd.DataFrame, repeats: pd.DataFrame, simulator: str) -> Figure:
     """A row per data set. Bands are 95% intervals over repeats."""
     summary, repeats = (table[table["simulator"] == simulator] for table in (summary, repeats))
@@ -35,6 +36,7 @@ def simulation_figure(summary: pd.DataFrame, repeats: pd.DataFrame, simulator: s
     return figure
 
 
+@styled
 def workers_figure(workers: pd.DataFrame) -> Figure:
     """Boxplots of the workers' numbers of answers and accuracies, with each worker as a dot."""
     figure, axes = new_figure(2, 2, (8, 3.6), sharex="col")

@@ -1,6 +1,8 @@
 """One look for every figure: the Okabe–Ito palette, which is safe for colour-blind readers."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -31,10 +33,35 @@ RC: dict[Any, Any] = {
 }
 
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def styled(function: Callable[P, T]) -> Callable[P, T]:
+    """Run `function` under our look, and leave the user's own rcParams as they were."""
+
+    @wraps(function)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
+        with mpl.rc_context(RC):
+            return function(*args, **kwargs)
+
+    return in_style
+
+
+class StyledFigure(Figure):
+    """Ticks and PDF fonts read the rcParams only when drawn, so drawing needs the look too."""
+
+    draw = styled(Figure.draw)
+    savefig = styled(Figure.savefig)
+    get_tightbbox = styled(Figure.get_tightbbox)
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 3), **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, made without pyplot so that no window opens and nothing leaks."""
-    mpl.rcParams.update(RC)
-    figure = Figure(figsize=size, dpi=120, layout="constrained")
+    """A figure and its axes, made without pyplot so that no window opens and nothing leaks.
+
+    Call it from a function marked `@styled`.
+    """
+    figure = StyledFigure(figsize=size, dpi=120, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)

@@ -10,12 +10,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch, Rectangle
 
-from malr_utils.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure
+from malr_utils.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure, styled
 
 CLASS_COLOURS, MARKERS = (BLUE, ORANGE, GREEN), "os^"
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
+@styled
 def plate_diagrams() -> Figure:
     """The paper's Figures 1 and 2, drawn from equations 1 and 4."""
     figure, (left, right) = new_figure(1, 2, (8, 3.3))
@@ -74,6 +75,7 @@ def _points(ax: Axes, X: np.ndarray, labels: np.ndarray, size: np.ndarray) -> No
         ax.scatter(X[labels == k, 0], X[labels == k, 1], size[labels == k], **look)
 
 
+@styled
 def answers_figure(X: np.ndarray, Y: np.ndarray, titles: Sequence[str]) -> Figure:
     """One panel per annotator: the items that they answered, coloured by their answer."""
     figure, axes = new_figure(1, len(titles), (9, 2.1), sharex=True, sharey=True)
@@ -85,6 +87,7 @@ def answers_figure(X: np.ndarray, Y: np.ndarray, titles: Sequence[str]) -> Figur
     return figure
 
 
+@styled
 def rounds_figure(X: np.ndarray, label: np.ndarray, rounds: dict[int, tuple]) -> Figure:
     """A column per round, from (predict, γ, π). `X` and `label` have one row per answer."""
     figure, axes = new_figure(2, len(rounds), (9, 4), sharey="row", height_ratios=[2, 1])
@@ -99,6 +102,7 @@ def rounds_figure(X: np.ndarray, label: np.ndarray, rounds: dict[int, tuple]) ->
     return figure
 
 
+@styled
 def boundaries_figure(X: np.ndarray, truth: np.ndarray, models: dict[str, Predict]) -> Figure:
     """Each model's regions, under the items coloured by their true class."""
     figure, axes = new_figure(1, len(models), (9, 2.8), sharey=True)
@@ -110,6 +114,7 @@ def boundaries_figure(X: np.ndarray, truth: np.ndarray, models: dict[str, Predic
     return figure
 
 
+@styled
 def history_figure(history: pd.DataFrame) -> Figure:
     """The penalised log-likelihood by round, one line per column."""
     figure, ax = new_figure(size=(6, 2.8))

@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import new_figure
+from malr_utils.plots.style import new_figure, styled
 
 
+@styled
 def captured_figure(captured: np.ndarray) -> Figure:
     figure, ax = new_figure(size=(5.5, 2.6))
     ax.plot(np.arange(1, len(captured) + 1), captured)

@@ -1,0 +1,4 @@
+from malr_crowd.commands.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The commands' flags. Nothing here imports numpy, so that help and typos answer at once."""

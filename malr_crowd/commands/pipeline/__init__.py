@@ -1,0 +1,1 @@
+"""The one pipeline from the data to every table and figure in `results/`."""

@@ -1,0 +1,1 @@
+"""From a crowd's answers to labels, a classifier, and advice on each annotator."""

@@ -1,0 +1,194 @@
+"""Files with one row per item, joined to the answers by name: features and gold labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.readers import names
+from malr_crowd.readers.names import exact_key, listing, loose_key, number_key
+from malr_crowd.readers.table import read_table
+from malr_utils.answers import Answers
+
+GROUPED = {  # a number whose thousands are separated, by its decimal mark
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+
+
+def read_features(
+    path: str | Path,
+    answers: Answers,
+    *,
+    item: Any = None,
+    ignore: Iterable[Any] = (),
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+) -> pd.DataFrame:
+    """Numbers indexed by item, under the answers' names. Items with no answers come last."""
+    notes, file = [] if notes is None else notes, Path(path).name
+    frame = read_table(path, notes, encoding=encoding, known=[item], floats=True)
+    frame = _index_by_item(frame, answers, item, file, notes)
+    frame = names.without_columns(frame, ignore, notes)
+    if unnamed := [name for name in frame if re.fullmatch(r"unnamed\d+", names.header_key(name))]:
+        notes.append(f"Left out columns of {file} that have no header: {listing(unnamed)}.")
+        frame = frame.drop(columns=unnamed)
+    if frame.columns.empty:
+        raise ValueError(f"{file} has no column of features.")
+    frame = _one_row_each(_as_numbers(frame, file), file)
+    if len(lost := answers.items[answers.per_item > 0].difference(frame.index, sort=False)):
+        raise ValueError(f"{file} has no features for the answered items {listing(lost, 5)}.")
+    if len(lost := answers.items.difference(frame.index, sort=False)):
+        notes.append(f"Left out items with neither answers nor features: {listing(lost, 5)}.")
+    if leaks := names.with_role(frame, "label", "gold"):
+        notes.append(f"Used {listing(leaks)} as a feature. If it is the true label, --ignore it.")
+    extra = sorted(frame.index.difference(answers.items, sort=False), key=lambda n: (len(n), n))
+    return frame.loc[[*answers.items.difference(lost, sort=False), *extra]]
+
+
+def read_gold(
+    path: str | Path,
+    answers: Answers,
+    *,
+    item: Any = None,
+    label: Any = None,
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+) -> pd.Series:
+    """True labels indexed by item, both under the answers' names."""
+    notes, file = [] if notes is None else notes, Path(path).name
+    frame = read_table(path, notes, encoding=encoding, known=[item, label])
+    frame = _index_by_item(frame, answers, item, file, notes)
+    found = names.with_role(frame, "gold") or names.with_role(frame, "label")
+    found = found or [name for name in frame if names.role(name) is None]
+    found = found if label is None else [names.find_column(frame, label)]
+    if len(found) != 1:
+        raise ValueError(
+            f"Which of {listing(found or frame)} in {file} is the label? Choose with --gold-label."
+        )
+    gold = frame[found[0]].dropna()
+    gold = gold[gold.map(exact_key) != ""]
+    if (unknown := ~gold.index.isin(answers.items)).any():
+        notes.append(f"Left out gold labels for unknown items: {listing(gold.index[unknown], 5)}.")
+    gold = gold[~unknown]
+    if gold.empty:
+        raise ValueError(f"{file} has no label for any item of the answers.")
+    labels = _respell(gold, answers.classes.tolist(), loose_key)
+    if stray := sorted(set(labels) - set(answers.classes)):
+        raise ValueError(
+            f"The gold labels {listing(stray, 5)} in {file} are not among the classes "
+            f"{listing(answers.classes)}. Name a class that nobody chose with --classes."
+        )
+    return _one_row_each(pd.DataFrame({"gold": labels}, gold.index), file)["gold"]
+
+
+def _respell(values: Iterable[Any], known: list[Any], key: Any) -> list[Any]:
+    """Each value as `known` spells it, preferring an exact match; otherwise as it is."""
+    exact = {exact_key(name): name for name in known}
+    keys = list(map(exact_key, values))
+    taken = set(keys) if key is number_key else set()  # item "1.0" is not "1" if both have a row
+    loose = {key(name): name for text, name in exact.items() if text not in taken}
+    return [exact[text] if text in exact else loose.get(key(text), text) for text in keys]
+
+
+def _index_by_item(
+    frame: pd.DataFrame, answers: Answers, item: Any, file: str, notes: list[str]
+) -> pd.DataFrame:
+    if frame.empty:
+        raise ValueError(f"{file} has no rows.")
+    headers = [name for name in frame if isinstance(name, str)]  # not another file's numbers
+    named = [] if item is None else names.matching_columns(headers, item)
+    named += names.with_role(frame, "item", "id")
+    columns = named or [*names.with_role(frame, "content"), *frame.columns[[0, -1]]]
+    items = answers.items.tolist()
+    spelt = {
+        name: pd.Index(_respell(frame[name].fillna(""), items, number_key), dtype=object)
+        for name in columns
+    }
+    matches = {name: answers.items.isin(index).sum() for name, index in spelt.items()}
+    best = max(matches, key=matches.__getitem__)
+    if not named and answers.aligned and matches[best] < len(frame) == len(answers):
+        notes.append(f"No column of {file} names the items, so its rows follow the answers' rows.")
+        return frame.set_axis(answers.items)
+    if not matches[best]:
+        raise ValueError(
+            f"No column of {file} names the answers' items, {listing(items, 3)}: "
+            f"{listing([best])} holds {listing(spelt[best], 3)}. "
+            "Give both files a column called 'item', or choose one with --item."
+        )
+    if not named:
+        notes.append(f"Read the item from {listing([best])} in {file}.")
+    if (nameless := spelt[best] == "").any():
+        notes.append(f"Left out rows of {file} with no item: {listing(frame.index[nameless], 5)}.")
+    return frame.drop(columns=best).set_axis(spelt[best].rename("item"))[~nameless]
+
+
+def _one_row_each(frame: pd.DataFrame, file: str) -> pd.DataFrame:
+    if frame.index.has_duplicates:
+        frame = frame[~pd.DataFrame(frame.to_numpy()).assign(item=frame.index).duplicated().values]
+    if frame.index.has_duplicates:
+        twice = frame.index[frame.index.duplicated()].unique()
+        raise ValueError(f"{file} has rows that disagree about the items {listing(twice, 5)}.")
+    return frame
+
+
+def _as_numbers(frame: pd.DataFrame, file: str) -> pd.DataFrame:
+    cells = {
+        name: [_plain(cell) for cell in column.fillna("")]
+        for name, column in frame.items()
+        if column.dtype.kind != "f"
+    }
+    marks = {name: _decimal_marks(column) for name, column in cells.items()}
+    everywhere = set().union(*marks.values(), "." * (len(cells) < frame.shape[1]))
+    numbers = {}
+    for name, column in frame.items():
+        if name in cells:
+            shown = marks[name] or everywhere
+            mark = "," if shown == {","} else "."
+            if len(shown) != 1 and (unclear := list(filter(GROUPED["."].fullmatch, cells[name]))):
+                raise ValueError(
+                    f"In feature {name!r} of {file}, the comma of {unclear[0]!r} may mark "
+                    "decimals or thousands. Save the numbers with a decimal point and no commas."
+                )
+            numbers[name] = np.array([_number(cell, mark) for cell in cells[name]])
+        else:
+            numbers[name] = column.to_numpy()
+        if (bad := ~np.isfinite(numbers[name])).any():
+            value = column[bad].iloc[0]
+            raise ValueError(
+                f"Feature {name!r} of item {listing(frame.index[bad][:1])} in {file} is "
+                f"{'blank' if pd.isna(value) else listing([value])}, not a number. "
+                f"Correct it, or leave the column out with --ignore {listing([name])}."
+            )
+    return pd.DataFrame(numbers, frame.index)
+
+
+def _plain(cell: str) -> str:
+    """With ordinary digits and signs, and no spaces between thousands."""
+    cell = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
+    return {"true": "1", "false": "0"}.get(cell) or re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", cell)
+
+
+def _decimal_marks(cells: list[str]) -> set[str]:
+    """The marks that some cell proves to be decimal: "0,5" does, "1,500" does not."""
+    marks = set()
+    for cell in set(cells):
+        found = re.findall(r"[.,](?=\d)", cell)
+        if len(found) > 1:
+            marks |= {mark for mark, pattern in GROUPED.items() if pattern.fullmatch(cell)}
+        elif found and not any(pattern.fullmatch(cell) for pattern in GROUPED.values()):
+            marks.add(found[0])
+    return marks
+
+
+def _number(cell: str, mark: str) -> float:
+    if GROUPED[mark].fullmatch(cell):
+        cell = cell.replace("," if mark == "." else ".", "")
+    try:
+        return float(cell.replace(",", ".").replace("_", "?"))  # Python alone reads 1_0 as 10
+    except ValueError:
+        return np.nan

@@ -1,0 +1,1 @@
+"""Sentences tagged by several annotators, and the CoNLL files that hold them."""

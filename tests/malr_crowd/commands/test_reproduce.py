@@ -1,0 +1,85 @@
+import pandas as pd
+import pytest
+
+from malr_crowd.commands.main import main
+from malr_crowd.commands.pipeline.run import Reproduction
+from malr_crowd.commands.reproduce import FUNCTIONS
+from malr_utils import results
+
+
+@pytest.fixture
+def reproduce(tmp_path, monkeypatch):
+    """Runs `malr reproduce` into a scratch folder, with no data at hand."""
+    monkeypatch.setenv("MALR_DATA", str(tmp_path / "data"))
+    monkeypatch.delenv("MALR_MIRROR", raising=False)
+    monkeypatch.delenv("STRICT", raising=False)
+    out = tmp_path / "out"
+    return lambda *steps: main(
+        ["reproduce", "--out", str(out), "--repeats", "1", "--only", *steps]
+    ), out
+
+
+def test_offline_it_computes_iris_and_wine_and_redraws_the_rest(reproduce, capsys):
+    run, out = reproduce
+    assert run("table1", "table2", "table3", "simulation") == 0
+    runs = results.load("simulation", out).groupby("dataset")["n_runs"].max()
+    assert runs.pop("Iris") == runs.pop("Wine") == 10 and runs.tolist() == [300] * 4
+    for name in "table1", "table2":
+        pd.testing.assert_frame_equal(results.load(name, out), results.load(name))
+    for name in "figure3", "figure4", "figure5":
+        assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    done, not_done = capsys.readouterr().out.split("NOT recomputed")
+    assert "Figures 3 and 4 (Iris, Wine)" in done
+    assert (
+        "Table 3, music (marsyas): needs the music data" in not_done and "MALR_MIRROR" in not_done
+    )
+
+
+def test_with_no_stored_results_it_writes_only_what_it_computed(reproduce, tmp_path, monkeypatch):
+    run, out = reproduce
+    monkeypatch.setenv("MALR_RESULTS", str(tmp_path / "nothing"))
+    assert run("table1", "table2", "table3", "claims") == 0
+    assert [path.name for path in out.iterdir()] == ["table1.csv"]
+    assert results.load("table1", out)["dataset"].tolist() == ["Iris", "Wine"]
+
+
+def test_strict_makes_missing_data_a_failure(reproduce, monkeypatch, capsys):
+    monkeypatch.setenv("STRICT", "1")
+    assert reproduce[0]("table1") == 1
+    assert "Could not get uci/anneal.data" in capsys.readouterr().err
+
+
+def test_an_interrupted_run_leaves_earlier_results_whole(reproduce, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    run, out = reproduce
+    out.mkdir()
+    (out / "table1.csv").write_text("earlier\n")
+    monkeypatch.setitem(FUNCTIONS, "table2", interrupt)
+    assert run("table1", "table2") == 130
+    assert {path.name: path.read_text() for path in out.iterdir()} == {"table1.csv": "earlier\n"}
+
+
+def test_a_quick_look_goes_to_its_own_folder(reproduce, tmp_path, monkeypatch):
+    monkeypatch.setenv("MALR_RESULTS", str(tmp_path / "results"))
+    assert main(["reproduce", "--repeats", "2", "--only", "table1"]) == 0
+    assert list((tmp_path / "results").rglob("*.csv")) == [tmp_path / "results/quick/table1.csv"]
+
+
+def test_rows_from_an_earlier_audio_run_are_kept(reproduce, capsys):
+    run, out = reproduce
+    table = results.load("table3").query("features != 'librosa'")
+    earlier = pd.concat([table, table.tail(6).assign(features="librosa")], ignore_index=True)
+    results.save(earlier, "table3", out)
+    assert run("table3") == 0
+    pd.testing.assert_frame_equal(results.load("table3", out), earlier)
+    assert "(librosa): needs GTZAN=" in capsys.readouterr().out
+
+
+def test_only_a_complete_supplement_is_reused(tmp_path):
+    stored = results.load("supplement_repeats")
+    for rows, kept in ("repeat >= 0", True), ("repeat < 2", False), ("dataset != 'Iris'", False):
+        results.save(stored.query(rows), "supplement_repeats", tmp_path)
+        assert Reproduction(tmp_path / "new", [tmp_path]).keeps_supplement() == kept

@@ -1,0 +1,45 @@
+"""`make reproduce`: compute the results, then run the notebooks on them, in order.
+
+Nothing replaces the earlier results or notebooks until all of it has succeeded.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+
+from malr_crowd.commands import reproduce
+from malr_crowd.commands.flags import paper as flags
+from malr_crowd.commands.pipeline.run import Reproduction
+from malr_utils import results
+from malr_utils.data.registry import DataUnavailable, strict
+from tools.notebooks import NOTEBOOKS, execute, missing
+
+
+def run_notebooks(target: Path, reproduction: Reproduction) -> None:
+    for stored in results.results_dir().glob("*.csv"):  # the tables that this run did not write
+        if not (reproduction.folder / stored.name).exists():
+            shutil.copy(stored, reproduction.folder)
+    os.environ["MALR_RESULTS"] = str(reproduction.folder.resolve())
+    for source in sorted(NOTEBOOKS.glob("*.ipynb")):
+        print(f"Running {source.name}", flush=True)
+        if needed := execute(source, target / source.name):
+            if strict():
+                raise DataUnavailable(missing(needed))
+            reproduction.not_recomputed.append(f"{source.name}: needs the {needed} data to finish")
+        else:
+            reproduction.recomputed.append(source.name)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    flags.reproduce(parser)
+    try:
+        with results.staging(NOTEBOOKS) as executed:
+            reproduce.run(parser.parse_args(), partial(run_notebooks, executed))
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The earlier results are untouched; run again to resume.")
