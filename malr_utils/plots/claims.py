@@ -3,22 +3,22 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import BLUE, GREEN, GREY, METHOD_STYLE, RED, new_figure, styled
+from malr_utils.plots.style import BLUE, GREEN, GREY, RED, method_style, new_figure, styled
 
 
 @styled
 def table3_figure(table3: pd.DataFrame) -> Figure:
-    """Test accuracy on the paper's features, ours beside the paper's."""
-    table = table3[table3["features"].isin(["lsa", "marsyas"])]
-    figure, axes = new_figure(1, 2, (8, 2.9), sharey=True)
+    """Test accuracy of any methods on each data set's first features, beside the paper's."""
+    table = table3[table3["features"] == table3.groupby("dataset")["features"].transform("first")]
+    n_panels, height = table["dataset"].nunique(), max(2.9, 0.35 * table["method"].nunique())
+    figure, (axes,) = new_figure(1, n_panels, (8, height), sharey=True, squeeze=False)
     for (dataset, rows), ax in zip(table.groupby("dataset", sort=False), axes, strict=True):
         ours, theirs = rows["test_acc"], rows["paper_test_acc"]
         ax.hlines(rows["method"], ours, theirs, color=GREY, linewidth=0.6)
         ax.plot(theirs, rows["method"], "k|", markersize=13, markeredgewidth=1.5, label="The paper")
-        for method, accuracy in zip(rows["method"], ours, strict=True):
-            ax.plot(
-                [accuracy], [method], **METHOD_STYLE[method] | {"linestyle": "", "markersize": 6}
-            )
+        for position, (method, accuracy) in enumerate(zip(rows["method"], ours, strict=True)):
+            style = method_style(method, position) | {"linestyle": "", "markersize": 6}
+            ax.plot([accuracy], [method], **style)
         ax.set(title=dataset.capitalize(), xlabel="Test accuracy (%)")
     axes[0].invert_yaxis()
     figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")

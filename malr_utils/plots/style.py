@@ -20,6 +20,16 @@ METHOD_STYLE: dict[str, dict[str, Any]] = {
     "MA-LR (authors' code)": {"color": BLUE, "marker": "P", "linestyle": "-"},
 }
 
+OTHER_COLORS, OTHER_MARKERS = (RED, "black", "#882255", "#999933", "#332288"), "X*hp<>d"
+
+
+def method_style(name: str, position: int) -> dict[str, Any]:
+    """A paper's method always looks the same. Any other's look follows its place in the list."""
+    color = OTHER_COLORS[position % len(OTHER_COLORS)]
+    marker = OTHER_MARKERS[position % len(OTHER_MARKERS)]
+    return METHOD_STYLE.get(name, {"color": color, "marker": marker, "linestyle": "-"})
+
+
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
