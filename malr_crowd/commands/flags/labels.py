@@ -28,6 +28,11 @@ def agreement(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON: fractions, and null when undefined")
     add("--format", choices=["tags", "table"], help="default: told from the contents")
     add("--strict", action="store_true", help="tags: an entity that opens with I- is no span")
+    add(
+        "--level",
+        choices=["nominal", "ordinal", "interval"],
+        help="labels are names (the default), ranks, or numbers on an even scale",
+    )
     add_reading_flags(parser)
 
 
