@@ -7,7 +7,7 @@ from malr_utils.files import data_dir
 
 
 def run(args: argparse.Namespace) -> None:
-    groups = sorted({name.split("/")[0] for name in REGISTRY})
+    groups = dict.fromkeys(name.split("/")[0] for name in REGISTRY)  # the paper's data first
     missing = {group: reason for group in groups if (reason := why_missing(group))}
     if missing:
         details = [] if args.brief else missing.values()

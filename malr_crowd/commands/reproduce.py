@@ -22,7 +22,7 @@ def run(args: argparse.Namespace, before_publishing: Callable[..., None] | None 
     out = args.out or (stored if args.repeats == REPEATS else stored / "quick")
     with results.staging(out) as folder:
         reproduction = Reproduction(folder, [out, stored], args.repeats, args.gtzan)
-        steps = [step for step in STEPS if step in (args.only or STEPS)]
+        steps = [step for step in STEPS if step in (args.only or STEPS) and step in FUNCTIONS]
         if not args.only and reproduction.keeps_supplement():
             steps.remove("supplement")
         reproduction.run({step: FUNCTIONS[step] for step in steps})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 STEPS = (
     *("table1", "table2", "table3", "simulation", "supplement"),
-    *("sensitivity", "audio", "crowd", "sequences", "claims"),
+    *("sensitivity", "audio", "crowd", "local", "sequences", "claims"),
 )
 
 
