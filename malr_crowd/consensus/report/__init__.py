@@ -1,6 +1,7 @@
 """What `malr fit` writes: a table of items, a table of annotators, and one web page."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
@@ -58,6 +59,18 @@ def annotator_table(model: Any, answers: Answers) -> pd.DataFrame:
     return table.assign(commonest_mistake=mistakes)
 
 
+def summary(
+    model: Any, answers: Answers, items: pd.DataFrame, annotators: pd.DataFrame
+) -> list[str]:
+    """The sentences that `malr fit` prints."""
+    verdicts = annotators["verdict"].value_counts()
+    doubtful = (items["confidence"] < DOUBTFUL).sum()
+    return [
+        "Annotators: " + ", ".join(f"{verdicts[v]:,} {v}" for v in VERDICTS if v in verdicts),
+        f"Items: {doubtful:,} of {len(items):,} have a confidence below {DOUBTFUL:.0%}",
+    ]
+
+
 def to_csv(table: pd.DataFrame) -> str:
     """CSV in which no name can act as a spreadsheet formula."""
     names = table.select_dtypes(exclude=["number", "bool"])
@@ -78,8 +91,9 @@ def render(
     annotators: pd.DataFrame,
     title: str,
     about: str,
+    command: Sequence[str] | None = None,
 ) -> str:
-    """The page: no script, and nothing loaded from elsewhere."""
+    """The page. `command` is this run's arguments after `malr`: ["fit", "answers.csv", …]."""
     K = len(model.classes_)
     room = MAX_SHOWN_CELLS // K**2 if K <= MAX_SHOWN_CLASSES else 0
     busiest = set(annotators.query("n_answers > 0").nlargest(room, "n_answers").index)
