@@ -64,6 +64,18 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     return {"verdict": np.select(conditions, names, "too few answers"), "skill": skill}
 
 
+def advise(verdict: np.ndarray) -> dict[str, np.ndarray]:
+    """Whether to keep, review or drop each annotator, and why."""
+    advice = {
+        "good": ("keep", "better than guessing"),
+        "random": ("drop", "no better than guessing"),
+        "adversarial": ("drop", "worse than guessing"),
+        "too few answers": ("review", "too few answers to judge"),
+    }
+    columns = np.array([advice[name] for name in verdict])
+    return {"advice": columns[:, 0], "reason": columns[:, 1]}
+
+
 def sum_rows(group: np.ndarray, n_groups: int) -> sparse.csc_array:
     """The matrix that adds up the rows of each group."""
     n = len(group)

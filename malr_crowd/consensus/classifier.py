@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from malr_crowd.consensus.annotators import accuracy_interval, sum_rows, verdicts
+from malr_crowd.consensus.annotators import accuracy_interval, advise, sum_rows, verdicts
 from malr_crowd.consensus.crossfit import ClassShares, CrossFit
 from malr_crowd.consensus.pooling import confusion_prior, pooled_confusions
+from malr_crowd.consensus.twins import find_twins
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
 from malr_utils.models.base import EMClassifier, normalise, safe_log, top_class
@@ -90,6 +92,16 @@ class CrowdClassifier(EMClassifier):
             self.consensus_ = np.where(known, self.consensus_.astype(object), None)
             self.consensus_proba_[~known] = np.nan
         self.confidence_ = self.consensus_proba_.max(axis=1)
+        self.twins_ = [answers.annotators[group].tolist() for group in find_twins(answers)]
+        self.warnings_ = [f"{', '.join(map(str, names))} are near copies." for names in self.twins_]
+        if answers.per_item.max() == 1:
+            self.warnings_.insert(0, "No item has two answers, so no answer can be checked.")
+        self.gold_accuracy_ = None
+        if self._has_gold.any():
+            blind = top_class(self._log_shares + vote_log_likelihood(answers, self.confusion_))
+            right = (blind == truth)[self._has_gold]
+            low, high = stats.beta.interval(0.95, right.sum() + 0.5, (~right).sum() + 0.5)
+            self.gold_accuracy_ = float(right.mean()), float(low), float(high)
         return self
 
     def _with_gold(self, answers: Answers, gold: Any) -> tuple[Answers, np.ndarray]:
@@ -154,7 +166,8 @@ class CrowdClassifier(EMClassifier):
             checkable = np.ones_like(checkable)  # nobody overlaps: the features are the witness
         others = np.subtract(log_joint.take(answers.item, axis=0), log_answer, out=log_answer)
         others = np.ascontiguousarray(normalise(others)[0])
-        return interval | verdicts(answers, others, checkable)
+        columns = interval | verdicts(answers, others, checkable)
+        return columns | advise(columns["verdict"])
 
     def _log_proba(self, X: Any) -> np.ndarray:
         if not hasattr(self, "coef_"):
