@@ -1,9 +1,15 @@
 """Display helpers for the notebooks."""
 
+from collections.abc import Callable, Sequence
+from functools import cache
+from inspect import signature
+
+import ipywidgets
 import pandas as pd
 from IPython import get_ipython
-from IPython.core.pylabtools import select_figure_formats
-from IPython.display import Markdown, display
+from IPython.core.pylabtools import print_figure, select_figure_formats
+from IPython.display import Image, Markdown, display
+from matplotlib.figure import Figure
 
 from malr_utils import results
 
@@ -17,6 +23,49 @@ def setup() -> None:
 def say(text: str) -> None:
     """Show a computed sentence as prose, so that its numbers cannot go stale."""
     display(Markdown(" ".join(text.split())))
+
+
+def slider(draw: Callable[..., Figure], **choices: Sequence[object]) -> None:
+    """Show `draw`'s figure under one slider for each keyword: `slider(draw, rounds=range(9))`.
+
+    A slider starts at `draw`'s default for that argument, or else at its first choice.
+    A run with nobody at the keyboard shows that first picture alone, which GitHub can display.
+    """
+    defaults = {name: p.default for name, p in signature(draw).parameters.items()}
+    start = {
+        name: defaults[name] if defaults.get(name) in list(values) else values[0]
+        for name, values in choices.items()
+    }
+    render = cache(lambda **chosen: print_figure(draw(**chosen), "png"))
+    if not _reader_is_present():
+        display(Image(render(**start)))
+        return
+    sliders = {
+        name: ipywidgets.SelectionSlider(
+            options=list(values),
+            value=start[name],
+            description=name.replace("_", " "),
+            continuous_update=False,
+            style={"description_width": "11em"},
+            layout={"width": "32em", "max_width": "95%"},
+        )
+        for name, values in choices.items()
+    }
+    picture = ipywidgets.Image(value=render(**start), layout={"align_self": "flex-start"})
+    messages = ipywidgets.Output()  # or an error in `draw` would leave the old picture, unexplained
+
+    @messages.capture(clear_output=True)
+    def redraw(_change: object) -> None:
+        picture.value = render(**{name: control.value for name, control in sliders.items()})
+
+    for control in sliders.values():
+        control.observe(redraw, "value")
+    display(ipywidgets.VBox([*sliders.values(), messages, picture]))
+
+
+def _reader_is_present() -> bool:
+    """JupyterLab tells the kernel that it may ask for input. nbval and nbclient forbid it."""
+    return getattr(get_ipython(), "parent_header", {}).get("content", {}).get("allow_stdin", False)
 
 
 def check_stored(fresh: pd.DataFrame, name: str, keys: list[str]) -> None:
