@@ -1,18 +1,118 @@
 """What `CrowdClassifier` believes about an item before it looks at that item's answers."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
+from malr_crowd.consensus.calibration import Calibration, calibrate, expected_accuracy
 from malr_utils.models.base import safe_log
 from malr_utils.softmax import SoftmaxSolver
 
 N_FOLDS = 5
 PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1
 REFIT_AFTER = 0.01  # the share of the targets that must move before the folds are refitted
+LARGE_FOLD = 400  # items; a fold this large can choose the penalty alone
+MIN_GAIN = 0.002  # in log-likelihood per item. A weaker penalty is slower, so it must earn this
+PATIENCE = 8  # give up when a prior_sd this many times the best has gained nothing
+TOLERANCE = 1e-7  # per item
+
+Features = np.ndarray | sparse.csr_array | sparse.csr_matrix
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Five classifiers, each trained without a fifth of the items. Made by `cross_fit`."""
+
+    X: Features  # (the user's features - offset) / scale
+    offset: np.ndarray
+    scale: np.ndarray
+    fold: np.ndarray  # of each item
+    voted: np.ndarray
+    prior_sd: float
+    thetas: list[np.ndarray]  # each fold's parameters, from which the next fit sets out
+    calibration: Calibration
+    log_proba: np.ndarray  # items × classes, calibrated, by the fold that never saw the item
+    # Estimated before any refit: later targets carry each item's own votes back to it.
+    unseen_accuracy: float
+    baseline_accuracy: float  # of always guessing the commonest class
+
+    def refit(self, targets: np.ndarray) -> Self:
+        """The same folds and penalty, trained on `targets` and calibrated on the votes."""
+        solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd)
+        thetas, scores = _fit_folds(solver, self.fold, targets, self.thetas)
+        calibration = calibrate(scores, self.voted)
+        log_proba = calibration.log_proba(scores)
+        return replace(self, thetas=thetas, calibration=calibration, log_proba=log_proba)
+
+    def final_weights(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`coef` and `intercept` for the user's features, from all the items, and calibrated."""
+        # The same penalty per item as the folds had, so that their calibration carries over.
+        solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd * (1 - 1 / N_FOLDS) ** 0.5)
+        solver.set_parameters(np.mean(self.thetas, axis=0))
+        weights = self.calibration.slope * solver.fit(targets, 1e-9 * len(targets)).weights
+        coef = weights[:, :-1] / self.scale
+        return coef, weights[:, -1] + self.calibration.bias - coef @ self.offset
+
+
+def cross_fit(X: Features, voted: np.ndarray, random_state: int | None = 0) -> Folds:
+    """Choose a penalty and train the folds on `voted`: each item's label from its votes alone."""
+    offset, scale = _scaling(X)
+    X = X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else (X - offset) / scale
+    # Folds by rank along a random direction: unlike a shuffle, blind to the order of rows.
+    # Items with equal features are ranked by what their votes say.
+    position = X @ check_random_state(random_state).normal(size=X.shape[1])
+    fold = np.argsort(np.lexsort([*voted.T.round(9), position.round(9)])) % N_FOLDS
+    solver = SoftmaxSolver(X, voted.shape[1], PRIOR_SDS[0])
+    prior_sd, thetas = _choose_penalty(solver, fold, voted)
+    solver.precision = prior_sd**-2.0
+    thetas, scores = _fit_folds(solver, fold, voted, thetas * (N_FOLDS // len(thetas)))
+    calibration = calibrate(scores, voted)
+    log_proba = calibration.log_proba(scores)
+    estimates = expected_accuracy(log_proba, voted)
+    return Folds(
+        X, offset, scale, fold, voted, prior_sd, thetas, calibration, log_proba, *estimates
+    )
+
+
+def _choose_penalty(
+    solver: SoftmaxSolver, fold: np.ndarray, voted: np.ndarray
+) -> tuple[float, list[np.ndarray]]:
+    """Relax the penalty for as long as the held-out votes are predicted clearly better.
+
+    They are predicted after calibration. Before it, a weaker penalty would gain by confidence
+    alone, and easy data would lead to the weakest and slowest.
+    """
+    thetas = [solver.theta] * (1 if (fold == 0).sum() >= LARGE_FOLD else N_FOLDS)
+    best_loss, best = np.inf, (PRIOR_SDS[0], thetas)
+    for prior_sd in PRIOR_SDS:
+        solver.precision = prior_sd**-2.0
+        thetas, scores = _fit_folds(solver, fold, voted, thetas)
+        loss = calibrate(scores, voted[fold < len(thetas)]).loss
+        margin = max(MIN_GAIN, 1 / len(scores))  # among few items, small gains are luck
+        if loss < best_loss - margin:
+            best_loss, best = loss, (float(prior_sd), thetas)
+        elif loss > best_loss + margin or prior_sd >= PATIENCE * best[0]:
+            break
+    return best
+
+
+def _fit_folds(
+    solver: SoftmaxSolver, fold: np.ndarray, targets: np.ndarray, starts: list[np.ndarray]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Fit as many folds as there are `starts`. Their parameters, and their items' scores."""
+    thetas, scores = [], np.zeros(targets.shape)
+    for number, start in enumerate(starts):
+        held_out = fold == number
+        solver.set_parameters(start)
+        solver.fit(targets * ~held_out[:, None], TOLERANCE * len(targets))
+        thetas.append(solver.theta)
+        scores[held_out] = solver.log_proba[held_out]
+    scores = scores[fold < len(starts)]
+    return thetas, scores - scores.mean(axis=1, keepdims=True)
 
 
 class ClassShares:
@@ -89,7 +189,7 @@ class CrossFit:
         return float((targets[held_out] * self.log_proba[held_out]).sum())
 
 
-def _scaling(X: Any) -> tuple[np.ndarray, np.ndarray]:
+def _scaling(X: Features) -> tuple[np.ndarray, np.ndarray]:
     """The offset and scale of each column, such that rows have length 1 on average.
 
     Dense columns are standardised. Sparse ones are only shrunk into [-1, 1]: centring would fill
