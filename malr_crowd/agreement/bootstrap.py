@@ -1,15 +1,16 @@
 """What the two kinds of agreement share: chance correction and bootstrap intervals."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+Seed = int | np.random.Generator | None
+Values = float | np.ndarray
 Measures = Callable[[np.ndarray], dict[str, float]]  # from a weight per unit to named values
 
 
-def with_intervals(measures: Measures, n_units: int, n_boot: int, seed: Any) -> pd.DataFrame:
+def with_intervals(measures: Measures, n_units: int, n_boot: int, seed: Seed) -> pd.DataFrame:
     """Each measure's value and 95% interval, from resampling the units (items or sentences)."""
     table = pd.Series(measures(np.ones(n_units))).rename_axis("measure").to_frame("value")
     if n_units < 2 or n_boot < 2:
@@ -23,12 +24,12 @@ def with_intervals(measures: Measures, n_units: int, n_boot: int, seed: Any) -> 
     return table.assign(low=again.quantile(0.025), high=again.quantile(0.975))
 
 
-def ratio(top: Any, bottom: Any) -> np.ndarray:
+def ratio(top: Values, bottom: Values) -> np.ndarray:
     """NaN where the denominator, which is never negative, is zero up to rounding."""
     return top / np.where(bottom > 1e-12, bottom, np.nan)
 
 
-def beyond_chance(observed: Any, expected: Any) -> np.ndarray:
+def beyond_chance(observed: Values, expected: Values) -> np.ndarray:
     """The form of every κ and of α."""
     return ratio(observed - expected, 1 - expected)
 

@@ -1,13 +1,12 @@
 """Agreement on tags for sequences. Each pair is compared on the tokens that both answered."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from malr_crowd.agreement.bootstrap import beyond_chance, mean_defined, ratio, with_intervals
+from malr_crowd.agreement.bootstrap import Seed, beyond_chance, mean_defined, ratio, with_intervals
 from malr_crowd.tagging.text import Sentences, TaggedText, split_tag
 
 WHY_UNDEFINED = {
@@ -32,7 +31,7 @@ class TagAgreement:
 
 
 def tag_agreement(
-    text: TaggedText, strict: bool = False, n_boot: int = 1000, random_state: Any = 0
+    text: TaggedText, strict: bool = False, n_boot: int = 1000, random_state: Seed = 0
 ) -> TagAgreement:
     """Pairwise Cohen's κ and F1, with 95% bootstrap intervals over sentences.
 
@@ -84,7 +83,9 @@ class _PairCounts:
         self.names = pd.MultiIndex([answers.annotators] * 2, divmod(keys, R), names=["a", "b"])
         self.ones = np.ones(len(text.sentences))
 
-        def count(values: Any, column: Any = 0, width: int = 1) -> sparse.csr_array:
+        def count(
+            values: np.ndarray | int, column: np.ndarray | int = 0, width: int = 1
+        ) -> sparse.csr_array:
             entries = values * np.ones(len(a)), (pair * width + column, text.sentence[a])
             return sparse.csr_array(entries, shape=(len(keys) * width, len(self.ones)))
 

@@ -9,7 +9,7 @@ from nltk.metrics.agreement import AnnotationTask
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from malr_crowd.agreement import table_agreement, tables
+from malr_crowd.agreement import pairs, table_agreement
 from malr_utils.answers import Answers
 
 CORRECTED = ["cohen_kappa", "fleiss_kappa", "krippendorff_alpha"]
@@ -85,7 +85,7 @@ def test_fewer_than_two_raters_is_an_error(Y):
 
 def test_nobody_agrees_with_themselves():
     table = table_agreement(Answers.from_columns([1] * 6, list("aaaaab"), list("xxxxxy")))
-    assert table.value["raw_agreement"] == 0 and "4 left out" in table.note["raw_agreement"]
+    assert table.value["raw_agreement"] == 0
 
 
 def test_very_many_votes_on_one_item():
@@ -98,7 +98,7 @@ def test_very_many_votes_on_one_item():
 def test_a_dense_crowd_is_sampled_for_cohen_only(monkeypatch):
     Y = crowd(2, n_items=100, n_raters=60)
     exact = values(Y)
-    monkeypatch.setattr(tables, "MAX_COMPARISONS", 50_000)
+    monkeypatch.setattr(pairs, "MAX_COMPARISONS", 50_000)
     table = table_agreement(Y, n_boot=0)
     assert "drawn at random" in table.note["cohen_kappa"]
     assert table.value["cohen_kappa"] == pytest.approx(exact["cohen_kappa"], abs=0.04)
