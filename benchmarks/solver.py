@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.measure import Job, measure
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.simulation import load_numbers, runs
-from malr_utils.models import base
 
 # Tight enough for predicted probabilities to agree with ours to about 0.0001.
 TOLERANCE = {"lbfgs": 1e-7, "newton-cholesky": 1e-6}
@@ -21,7 +20,11 @@ TOLERANCE = {"lbfgs": 1e-7, "newton-cholesky": 1e-6}
 class ScikitLearnSolver:
     """`SoftmaxSolver`'s interface on a warm-started `LogisticRegression`."""
 
-    def __init__(self, solver: str, X: np.ndarray, K: int, sd: float, _: None, start: Any) -> None:
+    n_fits = 0  # proof that this solver, and not ours, was timed
+
+    def __init__(
+        self, solver: str, X: np.ndarray, K: int, sd: float, _: None, start: np.ndarray | None
+    ) -> None:
         self.X, self.K, self.sd = np.column_stack([X, np.ones(len(X))]), K, sd
         C = sd**2 * (2 if K == 2 else 1)  # for two classes it fits the difference of our vectors
         self.model = LogisticRegression(
@@ -37,6 +40,7 @@ class ScikitLearnSolver:
             self.model.intercept_ = np.zeros(len(self.model.coef_))
 
     def fit(self, targets: np.ndarray) -> None:
+        ScikitLearnSolver.n_fits += 1
         kept = targets > 1e-12
         kept[0] = True  # so that every class has a row
         item, label = np.nonzero(kept)
@@ -48,8 +52,6 @@ class ScikitLearnSolver:
 
 def prepare(solver: str) -> Job:
     """One fold of every panel at every p(label): 1/300 of the grid, in its proportions."""
-    if solver != "ours":
-        base.SoftmaxSolver = partial(ScikitLearnSolver, solver)
     grids = (runs(*load_numbers(panel[0]), panel, 0, s.P_LABEL, True) for panel in s.PANELS)
     sample = [run for grid in grids for run in islice(grid, len(s.P_LABEL))]
 
@@ -59,9 +61,13 @@ def prepare(solver: str) -> Job:
             first = None
             for method in s.SIMULATION_METHODS:
                 model = s.make_model(method, answers.classes.tolist(), s.SIMULATION)
+                if solver != "ours":
+                    model.solver_class = partial(ScikitLearnSolver, solver)
                 proba.append(model.fit(X, answers, start=first).predict_proba(X_test))
                 accuracy.append(100 * np.mean(proba[-1].argmax(axis=1) == y_test))
                 first = first or model
+        if (ScikitLearnSolver.n_fits > 0) != (solver != "ours"):
+            raise RuntimeError(f"The solver that ran was not {solver}.")
         return {"test_acc": np.mean(accuracy), "proba": np.concatenate(proba, axis=None)}
 
     return job

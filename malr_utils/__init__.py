@@ -7,6 +7,7 @@ from malr_utils.moved import forward
 
 if TYPE_CHECKING:
     from malr_utils.answers import Answers as Answers
+    from malr_utils.models.local import LocalMALR as LocalMALR
     from malr_utils.models.majority import MajorityVoteLR as MajorityVoteLR
     from malr_utils.models.malr import MALR as MALR
     from malr_utils.models.raykar import Raykar as Raykar
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `python -m malr_utils --help` does not wait for scikit-learn.
 _MODULES = {
     "Answers": "answers",
+    "LocalMALR": "models.local",
     "MALR": "models.malr",
     "MajorityVoteLR": "models.majority",
     "Raykar": "models.raykar",

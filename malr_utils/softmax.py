@@ -1,31 +1,39 @@
-"""Softmax regression on a table of weights: the M-step that all the models share.
+"""Multi-class logistic regression on a table of weights: the M-step that all the models share.
 
-With `targets[i, k]` the weight of "item i has class k", the solver minimises
+With `targets[i, k]` the weight of "item i has class k", the loss is minus equation 14, plus the
+penalty of a Gaussian prior on the weights:
 
-    - sum_ik targets[i, k] log p(k | x_i)  +  |W|² / (2 prior_sd²)          (equation 14)
+    - sum_ik targets[i, k] log p(k | x_i)  +  |W|² / (2 prior_sd²)
 
-by L-BFGS. EM solves nearly the same problem in every round, so the solver keeps its weights and
-its preconditioner from one call to the next. Arrays are classes × items inside, because numpy
-sums over a few long rows much faster than over many short ones.
+This file has the model, the loss and its derivatives; `lbfgs.py` searches for the minimum. Arrays
+are classes × items inside, because numpy sums a few long rows much faster than many short ones.
 """
 
-import warnings
-from collections import deque
-from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.linalg.blas import daxpy, ddot
-from sklearn.exceptions import ConvergenceWarning
+
+from malr_utils.lbfgs import LBFGS
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix  # items × features
 
 TOLERANCE = 1e-9  # stop when a full step would lower the loss by less than this
-MAX_STEPS = 5_000
-MEMORY = 12  # pairs of (step, change in gradient) that L-BFGS remembers
 # With more weights than this, or more items × weights², only the Hessian's diagonal is formed.
 MAX_HESSIAN_SIZE, MAX_HESSIAN_COST = 1_500, 2e11
+MAX_SINGLE_PRECISION_RATIO = 1e7  # of the data's curvature to the prior's; more would drown it
 CHUNK = 1_024  # items at a time in the Hessian
+
+
+def class_probabilities(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Equation 6, and its logarithm, from the scores wₖᵀx (classes × items)."""
+    scores = scores - scores.max(axis=0)  # changes no probability, and exp cannot overflow
+    p = np.exp(scores)
+    total = p.sum(axis=0)
+    p /= total
+    scores -= np.log(total)
+    return p, scores
 
 
 class SoftmaxSolver:
@@ -37,33 +45,51 @@ class SoftmaxSolver:
 
     def __init__(
         self,
-        X: Any,
+        X: Matrix,
         n_classes: int,
         prior_sd: float,
         reference: int | None = None,
         start: np.ndarray | None = None,
     ) -> None:
-        ones = np.ones((X.shape[0], 1))
-        if sparse.issparse(X):
-            self.X = sparse.csr_array(sparse.hstack([X, ones]))
-        else:
-            self.X = np.empty((X.shape[0], X.shape[1] + 1), order="F")
-            self.X[:, :-1], self.X[:, -1:] = X, ones
+        self.X = _with_ones(X)
         self.precision = prior_sd**-2.0
         self.basis = _class_basis(n_classes, reference)
-        self._precondition: Callable[[np.ndarray], np.ndarray] | None = None
-        self._history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)
         size = (n_classes - 1) * self.X.shape[1]
-        self._uses_hessian = size <= MAX_HESSIAN_SIZE and X.shape[0] * size**2 <= MAX_HESSIAN_COST
-        self._row_peaks = (
-            np.ravel(
-                sparse.csr_array(abs(self.X)).max(axis=1).toarray()
-                if sparse.issparse(X)
-                else np.abs(self.X).max(axis=1)
-            )
-            ** 2
-        )
+        self.has_hessian = size <= MAX_HESSIAN_SIZE and X.shape[0] * size**2 <= MAX_HESSIAN_COST
+        peaks = abs(self.X).max(axis=1)
+        self._row_peaks = np.ravel(peaks.toarray() if sparse.issparse(peaks) else peaks) ** 2
+        self._optimiser = LBFGS()
         self.set_parameters(np.zeros(size) if start is None else (self.basis.T @ start).ravel())
+
+    def fit(self, targets: np.ndarray, tolerance: float = TOLERANCE) -> Self:
+        """Equation 14: the best weights for `targets` (items × classes), from the current ones."""
+        self.set_targets(targets)
+        self._optimiser.minimise(self, tolerance)
+        return self
+
+    def set_parameters(self, theta: np.ndarray) -> None:
+        """`theta` is the free weights as one vector, which is how an optimiser sees them."""
+        self.theta = theta
+        scores = self.basis @ (theta.reshape(self.basis.shape[1], -1) @ self.X.T)
+        self._p, self._log_p = class_probabilities(scores)
+
+    def set_targets(self, targets: np.ndarray) -> None:
+        self._targets = np.ascontiguousarray(targets.T, dtype=float)
+        self._totals = self._targets.sum(axis=0)
+
+    def loss(self) -> float:
+        """The penalty, less the sum that equation 14 maximises."""
+        return self.penalty - float(np.vdot(self._targets, self._log_p))
+
+    def gradient(self) -> np.ndarray:
+        """Minus equation 17, corrected: for class k, the sum over answers of γ (pₖ - tₖ) x.
+
+        As printed, it sums over the classes too, which gives zero, and has x xᵀ for x. Summed over
+        one item's answers, γ tₖ is its target for class k, and γ pₖ is pₖ times its total.
+        """
+        residual = self._p * self._totals
+        residual -= self._targets
+        return ((self.basis.T @ residual) @ self.X).ravel() + self.precision * self.theta
 
     @property
     def weights(self) -> np.ndarray:
@@ -77,116 +103,27 @@ class SoftmaxSolver:
 
     @property
     def penalty(self) -> float:
-        return 0.5 * self.precision * ddot(self.theta, self.theta)
+        return 0.5 * self.precision * linalg.blas.ddot(self.theta, self.theta)
 
-    def set_parameters(self, theta: np.ndarray) -> None:
-        """Set the free parameters, and compute equation 6 for every item."""
-        self.theta = theta
-        scores = self.basis @ (theta.reshape(self.basis.shape[1], -1) @ self.X.T)
-        scores -= scores.max(axis=0)
-        self._p = np.exp(scores)
-        total = self._p.sum(axis=0)
-        self._p /= total
-        scores -= np.log(total)
-        self._log_p = scores
+    # The rest is not in the paper. Second derivatives only make the search shorter.
 
-    def set_targets(self, targets: np.ndarray) -> None:
-        self._targets = np.ascontiguousarray(targets.T, dtype=float)
-        self._totals = self._targets.sum(axis=0)
+    def hessian_diagonal(self) -> np.ndarray:
+        variance = (self.basis**2).T @ self._p - (self.basis.T @ self._p) ** 2
+        return ((variance * self._totals) @ (self.X * self.X)).ravel() + self.precision
 
-    def loss(self) -> float:
-        return self.penalty - float(np.vdot(self._targets, self._log_p))
-
-    def gradient(self) -> np.ndarray:
-        """Equation 17, corrected: for class k, the sum over items of (n p_k - t_k) x."""
-        residual = self._p * self._totals
-        residual -= self._targets
-        return ((self.basis.T @ residual) @ self.X).ravel() + self.precision * self.theta
-
-    def fit(self, targets: np.ndarray, tolerance: float = TOLERANCE) -> "SoftmaxSolver":
-        """Minimise the loss for `targets` (items × classes), from the current weights."""
-        self.set_targets(targets)
-        loss, gradient = self.loss(), self.gradient()
-        # A new Hessian costs about as much as this many steps, so it is worth that much patience.
-        patience = 4 + self.theta.size // 40
-        self._history.clear()
-        for step in range(MAX_STEPS):
-            if self._precondition is None or step % patience == patience - 1:
-                self._precondition = self._new_preconditioner()
-                self._history.clear()
-            direction = self._direction(gradient, self._precondition)
-            slope = ddot(gradient, direction)
-            if -slope < 2 * tolerance:
-                return self
-            start, previous = self.theta, gradient
-            loss = self._line_search(direction, loss, slope)
-            gradient = self.gradient()
-            moved, change = self.theta - start, gradient - previous
-            if (curvature := ddot(moved, change)) <= 0:  # convex, so only rounding is left
-                return self
-            self._history.append((moved, change, curvature))
-        message = f"The weights did not converge in {MAX_STEPS} steps. Standardise the features."
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
-
-    def _direction(self, gradient: np.ndarray, precondition: Callable) -> np.ndarray:
-        """The two-loop recursion of L-BFGS (Nocedal and Wright, algorithm 7.4)."""
-        direction, alphas = -gradient, []
-        for moved, change, curvature in reversed(self._history):
-            alphas.append(ddot(moved, direction) / curvature)
-            direction = daxpy(change, direction, a=-alphas[-1])
-        direction = precondition(direction)
-        if self._history and not self._uses_hessian:  # a diagonal has the wrong scale
-            _, change, curvature = self._history[-1]
-            direction *= curvature / ddot(change, precondition(change))
-        for moved, change, curvature in self._history:
-            direction = daxpy(
-                moved, direction, a=alphas.pop() - ddot(change, direction) / curvature
-            )
-        return direction
-
-    def _line_search(self, direction: np.ndarray, loss: float, slope: float) -> float:
-        """Move along `direction`, shortening the step until the loss falls; return the loss."""
-        start, length = self.theta, 1.0
-        while True:
-            self.set_parameters(start + length * direction)
-            new_loss = self.loss()
-            if new_loss <= loss + 1e-4 * length * slope + 1e-13 * loss:  # the last term: rounding
-                return new_loss
-            if length < 1e-30:
-                raise ValueError("The features are too large to fit. Standardise them.")
-            length *= 0.3
-
-    def _new_preconditioner(self) -> Callable[[np.ndarray], np.ndarray]:
-        """A function that multiplies by the inverse of the Hessian, or of its diagonal."""
-        if self._uses_hessian:
-            hessian = self._hessian()
-            diagonal = hessian.diagonal().copy()
-            factorise = linalg.get_lapack_funcs("potrf", [hessian])
-            factor, failed = factorise(hessian.T, lower=True, overwrite_a=True, clean=False)
-            if not failed:
-                factor, solve = factor.astype(float), linalg.blas.dtrsv
-                return lambda vector: solve(
-                    factor, solve(factor, vector, lower=1), lower=1, trans=1
-                )
-        else:
-            variance = (self.basis**2).T @ self._p - (self.basis.T @ self._p) ** 2
-            diagonal = ((variance * self._totals) @ (self.X * self.X)).ravel() + self.precision
-        return lambda vector: vector / diagonal
-
-    def _hessian(self) -> np.ndarray:
+    def hessian(self) -> np.ndarray:
         """Block (k, l) is -sum_i n p_k p_l x xᵀ for k ≠ l, and each row of blocks sums to zero."""
         (n_items, width), (K, n_free) = self.X.shape, self.basis.shape
-        # It only guides the steps, so single precision will do unless it would drown the prior.
-        dtype = np.float32 if self._totals @ self._row_peaks < 1e7 * self.precision else np.float64
+        is_mild = self._totals @ self._row_peaks < MAX_SINGLE_PRECISION_RATIO * self.precision
+        dtype = np.float32 if is_mild else np.float64
         root = (np.sqrt(self._totals) * (self._p + 1e-12)).astype(dtype)  # denormals are slow
-        products: Any = 0
+        products: np.ndarray = np.zeros((K * width, K * width), dtype)
         for start in range(0, n_items, CHUNK):
             rows = self.X[start : start + CHUNK]
-            rows = (rows.toarray() if sparse.issparse(rows) else rows).T.astype(dtype)
+            rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).T.astype(dtype)
             stacked = (root[:, None, start : start + CHUNK] * rows).reshape(K * width, -1)
-            products = products + stacked @ stacked.T
-        blocks, classes = -products.reshape(K, width, K, width), np.arange(K)
+            products -= stacked @ stacked.T
+        blocks, classes = products.reshape(K, width, K, width), np.arange(K)
         blocks[classes, :, classes] = 0
         blocks[classes, :, classes] = -blocks.sum(axis=2)
         basis = self.basis.T.astype(dtype)
@@ -194,6 +131,16 @@ class SoftmaxSolver:
         hessian = hessian.reshape(self.theta.size, -1)
         np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-12) + self.precision)
         return hessian
+
+
+def _with_ones(X: Matrix) -> Matrix:
+    """`X` with a last column of ones, whose weight is the bias."""
+    ones = np.ones((X.shape[0], 1))
+    if sparse.issparse(X):
+        return sparse.csr_array(sparse.hstack([X, ones]))
+    wider = np.empty((X.shape[0], X.shape[1] + 1), order="F")
+    wider[:, :-1], wider[:, -1:] = X, ones
+    return wider
 
 
 @cache

@@ -1,14 +1,14 @@
 """Let any scikit-learn classifier take the softmax solver's place in the EM loop."""
 
-from typing import Any
-
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from malr_utils.models.base import safe_log
+from malr_utils.models.types import Seed
+from malr_utils.softmax import Matrix
 
 
 class EstimatorAdapter:
@@ -16,7 +16,7 @@ class EstimatorAdapter:
 
     penalty = 0.0  # the estimator's own is unknown to us
 
-    def __init__(self, estimator: Any, X: Any, random_state: Any) -> None:
+    def __init__(self, estimator: BaseEstimator, X: Matrix, random_state: Seed) -> None:
         last, self.weight_name = estimator, "sample_weight"
         while isinstance(last, Pipeline):
             name, last = last.steps[-1]
@@ -41,7 +41,7 @@ class EstimatorAdapter:
         self.log_proba = estimator_log_proba(self.estimator, self.X, targets.shape[1])
 
 
-def estimator_log_proba(estimator: Any, X: Any, n_classes: int) -> np.ndarray:
+def estimator_log_proba(estimator: BaseEstimator, X: Matrix, n_classes: int) -> np.ndarray:
     """Items × classes, with a column even for a class that the estimator never saw."""
     proba = np.zeros((X.shape[0], n_classes))
     proba[:, estimator.classes_] = estimator.predict_proba(X)

@@ -2,19 +2,24 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Hashable
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
+from malr_utils.models.types import Classes, Classifier, Features, Labels
 from malr_utils.progress import progress
-from malr_utils.softmax import SoftmaxSolver
+from malr_utils.softmax import Matrix, SoftmaxSolver, class_probabilities
+
+TIE = 1e-9  # scores as close as this differ by rounding alone
 
 
 class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -30,12 +35,15 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     n_iter_, converged_ : the rounds run, and whether the likelihood had settled.
     """
 
+    coef_: np.ndarray
+    intercept_: np.ndarray
     prior_sd: float
-    classes: Any
-    reference_class: Any
+    classes: Classes
+    reference_class: Hashable
     max_iter: int
     tol: float
     verbose = False
+    solver_class = SoftmaxSolver  # logistic regression; benchmarks put a rival's here
 
     @abstractmethod
     def _start(self, answers: Answers) -> np.ndarray:
@@ -53,28 +61,42 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
         """Items × classes: the probability of each true label."""
 
-    def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
+    def _describe_annotators(self, answers: Answers) -> dict[str, np.ndarray]:
         """The columns of `annotators_`."""
         right = self.consensus_proba_[answers.item, answers.label]
         return {"accuracy": answers.mean_by_annotator(right)}
 
-    def fit(self, X: Any, y: Any, *, start: "EMClassifier | None" = None) -> Self:
+    def fit(self, X: Features, y: Labels, *, start: "EMClassifier | None" = None) -> Self:
         """Learn from features `X` and answers `y`: items × annotators, a vector, or `Answers`.
 
         The first M-step sets out from the weights of the fitted model `start`, which saves time
         and, the problem being convex, changes nothing else.
+
+        `cross_val_predict` recodes each column of `y` when asked for probabilities, and so gets
+        them wrong. Give it the answers as `params={"y": y}`, and no `y` of its own.
         """
+        weights = None
+        if start is not None and hasattr(start, "coef_"):
+            weights = np.column_stack([start.coef_, start.intercept_])
+        for fitted in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, fitted)  # nothing of an earlier fit may pass for this one's
         checks.check_parameters(self)
-        X, answers = checks.check_training_data(self, X, y, self.classes)
+        features, answers = checks.check_training_data(self, X, y, self.classes)
         self.classes_ = answers.classes
         answered = answers.per_item > 0  # the other items add nothing to the likelihood
-        classifier = self._new_classifier(X if answered.all() else X[answered], start)
-        self._run_em(answers.only_items(answered), classifier)
-        self._keep_classifier(classifier)
-        self._summarise(answers, self._log_proba(X))
+        rows = features if answered.all() else features[answered]
+        self._learn(rows, answers.only_items(answered), weights)
+        self._summarise(answers, self._log_proba(features))
         return self
 
-    def _run_em(self, answers: Answers, classifier: Any) -> None:
+    def _learn(self, X: Matrix, answers: Answers, weights: np.ndarray | None) -> None:
+        """EM with logistic regression as the classifier, setting out from `weights`."""
+        reference = checks.check_reference_class(self.reference_class, self.classes_)
+        solver = self.solver_class(X, len(self.classes_), self.prior_sd, reference, weights)
+        self._run_em(answers, solver)
+        self.coef_, self.intercept_ = solver.weights[:, :-1], solver.weights[:, -1]
+
+    def _run_em(self, answers: Answers, classifier: Classifier) -> None:
         targets = self._start(answers)
         self.history_: list[float] = []
         rounds = range(self.max_iter)
@@ -92,23 +114,10 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.n_iter_ = len(self.history_)
         if self.tol > 0 and not self.converged_:
             message = f"EM had not settled after max_iter={self.max_iter} rounds."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
-    def _new_classifier(self, X: Any, start: "EMClassifier | None") -> Any:
-        reference = None
-        if self.reference_class is not None:
-            reference = int(locate([self.reference_class], self.classes_)[0])
-            if reference < 0:
-                raise ValueError(f"reference_class={self.reference_class!r} is not a class.")
-        weights = None if start is None else np.column_stack([start.coef_, start.intercept_])
-        return SoftmaxSolver(X, len(self.classes_), self.prior_sd, reference, weights)
-
-    def _keep_classifier(self, classifier: Any) -> None:
-        weights = classifier.weights
-        self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
-
-    def _log_proba(self, X: Any) -> np.ndarray:
-        return log_softmax(self.coef_ @ X.T + self.intercept_[:, None], axis=0).T
+    def _log_proba(self, X: Matrix) -> np.ndarray:
+        return class_probabilities(self.coef_ @ X.T + self.intercept_[:, None])[1].T
 
     def _summarise(self, answers: Answers, log_proba: np.ndarray) -> None:
         self.items_ = answers.items
@@ -125,18 +134,18 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Features) -> np.ndarray:
         check_is_fitted(self)
         return self._log_proba(checks.check_features(self, X, reset=False))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Features) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Features) -> np.ndarray:
         log_proba = self.predict_log_proba(X)
         return self.classes_[top_class(log_proba)]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Features, y: Labels, sample_weight: ArrayLike | None = None) -> float:
         """The share of the answers in `y` that match the predictions, so no gold is needed.
 
         For a vector of labels this is the accuracy. `sample_weight` is by item.
@@ -149,7 +158,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
         return float(np.average(predicted[answers.item] == label, weights=weights))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
@@ -157,7 +166,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
 
 def top_class(scores: np.ndarray) -> np.ndarray:
     """Each row's best column. A tie goes to the first, whatever rounding did to it."""
-    return (scores >= scores.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
+    return (scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
 
 
 def majority_vote(answers: Answers, ties: str) -> np.ndarray:

@@ -1,18 +1,28 @@
 """Checks on parameters and data, with errors that name the cause."""
 
 import warnings
+from collections.abc import Callable, Hashable
 from numbers import Integral, Real
-from typing import Any
+from types import UnionType
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from malr_utils.answers import Answers, locate
+from malr_utils.models.types import Classes, Features, Labels
+from malr_utils.softmax import Matrix
 
 MAX_TABLE_CELLS = 100_000_000  # 800 MB in any one array of a model
 MAX_WEIGHTS = 20_000_000  # the solver holds about 35 copies of them
+UNCHECKED_NAMES = (
+    "y's rows are joined by position: their names could not be matched with X's. If the order "
+    "differs, the result is wrong. Index X by item, and in a Pipeline keep that index with "
+    "pipeline.set_output(transform='pandas'); or pass y.loc[X.index].to_numpy()."
+)
 CHOICES = {
     "pi_update": ("paper", "authors", "em"),
     "voting": ("soft", "hard"),
@@ -21,8 +31,8 @@ CHOICES = {
 }
 
 
-def check_parameters(model: Any) -> None:
-    def require(name: str, kind: type, is_valid: Any, wanted: str) -> None:
+def check_parameters(model: BaseEstimator) -> None:
+    def require(name: str, kind: type | UnionType, is_valid: Callable, wanted: str) -> None:
         if name in vars(model):
             value = getattr(model, name)
             if not (isinstance(value, kind) and is_valid(value)):
@@ -31,17 +41,20 @@ def check_parameters(model: Any) -> None:
     for name, choices in CHOICES.items():
         require(name, str, choices.__contains__, f"one of {choices}")
     require("prior_sd", Real, lambda value: 0 < value < np.inf, "a positive number")
+    require("slope_sd", Real | None, lambda value: 0 <= (value or 0) < np.inf, "None, or 0 or more")
     require("smoothing", Real, lambda value: 0 <= value < np.inf, "zero or more")
     require("tol", Real, lambda value: value >= 0, "zero or more")
     require("max_iter", Integral, lambda value: value >= 1, "a whole number from 1")
 
 
-def check_features(model: Any, X: Any, reset: bool) -> Any:
+def check_features(model: BaseEstimator, X: Features, reset: bool) -> Matrix:
     """`X` as a float array or CSR matrix."""
     if X is None:
         raise ValueError(f"X is None, but {type(model).__name__} needs features here.")
-    names = X.columns if isinstance(X, pd.DataFrame) else None
-    if names is not None:
+    if _needs_no_conversion(model, X, reset):
+        model.n_features_in_ = X.shape[1]
+        return X
+    if isinstance(X, pd.DataFrame):
         for name, column in X.select_dtypes(exclude=["number", "bool"]).items():
             if column.dtype.kind in "mM":
                 raise ValueError(f"Feature {name!r} holds dates or times: convert it to numbers.")
@@ -55,13 +68,21 @@ def check_features(model: Any, X: Any, reset: bool) -> Any:
         cells = sparse.coo_array(values)
         bad = np.argmin(np.isfinite(cells.data))
         item, column = int(cells.row[bad]), int(cells.col[bad])
-        if names is not None:
-            item, column = X.index.tolist()[item], names.tolist()[column]
+        if isinstance(X, pd.DataFrame):
+            item, column = X.index.tolist()[item], X.columns.tolist()[column]
         raise ValueError(f"Feature {column!r} of item {item!r} is NaN or infinite.")
     return values
 
 
-def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
+def _needs_no_conversion(model: BaseEstimator, X: Matrix, reset: bool) -> bool:
+    """scikit-learn's own check is a tenth of a small fit, and Figures 3 and 4 make 54,000."""
+    if type(X) is not np.ndarray or X.dtype != float or X.ndim != 2 or X.size == 0:
+        return False
+    fits = reset or X.shape[1] == getattr(model, "n_features_in_", None)
+    return fits and not hasattr(model, "feature_names_in_") and bool(np.isfinite(X).all())
+
+
+def check_answers(y: Labels, X: Features, n_rows: int | None) -> Answers:
     """`y` as `Answers` whose items are the rows of `X`."""
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")
@@ -70,9 +91,10 @@ def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
         raise ValueError("There are no answers: every entry of y is missing.")
     if n_rows is None:
         return answers
-    if isinstance(X, pd.DataFrame | pd.Series):
-        if not answers.aligned or _join_by_name(answers.items, X.index):
-            return answers.align(X.index)
+    index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+    if index is not None:
+        if not answers.aligned or _can_join_by_name(answers.items, index):
+            return answers.align(index)
     elif not answers.aligned:
         if (locate(answers.items, pd.RangeIndex(n_rows)) < 0).any():
             raise ValueError(
@@ -85,27 +107,42 @@ def check_answers(y: Any, X: Any, n_rows: int | None) -> Answers:
             f"X has {n_rows} rows but y has {len(answers)}: y must be items × annotators. "
             "Pass a long table, with one answer a row, through read_answers."
         )
+    # `Answers` that the user aligned with X are vouched for, even where X has lost its index.
+    if (index is not None or not isinstance(y, Answers)) and _order_in_doubt(answers.items, index):
+        warnings.warn(UNCHECKED_NAMES, stacklevel=4)
     return answers
 
 
-def check_training_data(model: Any, X: Any, y: Any, classes: Any) -> tuple[Any, Answers]:
+def check_training_data(
+    model: BaseEstimator, X: Features, y: Labels, classes: Classes
+) -> tuple[Matrix, Answers]:
     features = check_features(model, X, reset=True)
     answers = check_classes(check_answers(y, X, features.shape[0]), classes)
     check_weights(features.shape[1], len(answers.classes))
     return features, answers
 
 
-def check_classes(answers: Answers, classes: Any) -> Answers:
+def check_classes(answers: Answers, classes: Classes) -> Answers:
     if (answers.label == answers.label[0]).all():
         only = answers.classes.tolist()[answers.label[0]]
         raise ValueError(f"Every answer is {only!r}: with one class there is nothing to learn.")
-    if classes is not None:
+    if classes is not None and list(classes) != answers.classes.tolist():
         answers = answers.with_classes(classes)
     check_size("items × classes", len(answers), len(answers.classes))
     return answers
 
 
-def check_gold(gold: Any, answers: Answers) -> tuple[np.ndarray, pd.Series]:
+def check_reference_class(name: Hashable, classes: np.ndarray) -> int | None:
+    """The position of the class whose weights stay at zero, if there is one."""
+    position = None if name is None else int(locate([name], classes)[0])
+    if position == -1:
+        raise ValueError(f"reference_class={name!r} is not a class.")
+    return position
+
+
+def check_gold(
+    gold: dict | pd.Series | ArrayLike, answers: Answers
+) -> tuple[np.ndarray, pd.Series]:
     """The positions of the items that have a gold label, and those labels."""
     if isinstance(gold, pd.DataFrame):
         if gold.shape[1] != 1:
@@ -137,20 +174,26 @@ def check_size(what: str, *sides: int, limit: int = MAX_TABLE_CELLS) -> None:
         raise ValueError(f"{what} is {shape}; the limit is {limit:,} cells.")
 
 
-def _join_by_name(items: pd.Index, index: pd.Index) -> bool:
+def _can_join_by_name(items: pd.Index, index: pd.Index) -> bool:
     """Rows that have names on both sides are joined by them. Numbered rows stay in order."""
     if items.equals(index) or not (items.is_unique and index.is_unique):
         return False
-    found = locate(items, index) >= 0
-    if not (_is_default(items) or _is_default(index)):
-        return bool(found.any())
-    if found.all() and not (locate(items, index) == np.arange(len(items))).all():
-        warnings.warn(
-            "X and y have the same index in different orders, and are joined by position. "
-            "To join them by index, pass y.loc[X.index], or answers.align(X.index).",
-            stacklevel=5,
-        )
-    return False
+    return not (_is_default(items) or _is_default(index)) and any(locate(items, index) >= 0)
+
+
+def _order_in_doubt(items: pd.Index, index: pd.Index | None) -> bool:
+    """Whether joining the answers' `items` by position to X's `index` may be a mistake."""
+    are_row_numbers = items.name is None and pd.api.types.is_integer_dtype(items)
+    if index is None:
+        return not are_row_numbers
+    if items.equals(index):
+        return False
+    if not index.is_unique:
+        return not are_row_numbers
+    position = locate(items, index)
+    if (position >= 0).all():  # the same names on both sides
+        return bool((position != np.arange(len(items))).any())
+    return not are_row_numbers
 
 
 def _is_default(index: pd.Index) -> bool:

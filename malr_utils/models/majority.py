@@ -1,11 +1,12 @@
 """The paper's two baselines: vote first, then fit logistic regression."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
 from malr_utils.answers import Answers
 from malr_utils.models.base import EMClassifier, majority_vote, normalise
+from malr_utils.models.types import Classes, Seed
 
 
 class MajorityVoteLR(EMClassifier):
@@ -22,11 +23,11 @@ class MajorityVoteLR(EMClassifier):
         prior_sd: float = 2.0,
         voting: str = "soft",
         *,
-        classes: Any = None,
-        reference_class: Any = None,
+        classes: Classes = None,
+        reference_class: Hashable = None,
         ties: str = "split",
         rows: str = "answer",
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.prior_sd = prior_sd
         self.voting = voting

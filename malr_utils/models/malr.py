@@ -1,13 +1,25 @@
-"""MA-LR, the paper's model: each answer is either the classifier's or a uniform guess."""
+"""MA-LR, the paper's model: each answer is either the classifier's or a uniform guess.
 
-from typing import Any
+`EMClassifier._run_em`, in base.py, repeats three steps:
+
+    equation 14         the classifier's weights    `SoftmaxSolver.fit`, on `_targets`
+    equations 15, 16    each annotator's π          `_update_annotators`
+    equation 11         each answer's γ             `_e_step`
+
+softmax.py has the classifier: equation 6 is `class_probabilities`, and equation 17 `gradient`.
+"""
+
+from collections.abc import Hashable
 
 import numpy as np
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, get_tags
 
 from malr_utils.answers import Answers
 from malr_utils.models.adapter import EstimatorAdapter, estimator_log_proba
 from malr_utils.models.base import EMClassifier, majority_vote, normalise, safe_log, top_class
+from malr_utils.models.types import Classes, Seed
+from malr_utils.softmax import Matrix
 
 
 class MALR(EMClassifier):
@@ -35,14 +47,14 @@ class MALR(EMClassifier):
         prior_sd: float = 2.0,
         pi_update: str = "paper",
         *,
-        estimator: Any = None,
-        classes: Any = None,
-        reference_class: Any = None,
+        estimator: BaseEstimator | None = None,
+        classes: Classes = None,
+        reference_class: Hashable = None,
         ties: str = "split",
         rows: str = "answer",
         max_iter: int = 200,
         tol: float = 1e-6,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.prior_sd = prior_sd
         self.pi_update = pi_update
@@ -56,64 +68,82 @@ class MALR(EMClassifier):
         self.random_state = random_state
 
     def _start(self, answers: Answers) -> np.ndarray:
+        """Before there is a classifier, γ is how often the annotator agrees with the vote."""
         agrees = majority_vote(answers, self.ties)[answers.item, answers.label]
         self.gamma_ = answers.mean_by_annotator(agrees)[answers.annotator]
         return self._targets(answers)
 
-    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
-        if self.pi_update == "em":  # the maximum of equation 12
-            self.pi_ = answers.mean_by_annotator(self.gamma_)
-            return
-        agrees = top_class(log_proba)[answers.item] == answers.label  # equation 15
-        if self.pi_update == "paper":
-            self.pi_ = answers.mean_by_annotator(agrees)  # equation 16
-        else:
-            confidence = np.exp(log_proba.max(axis=1))[answers.item]
-            mean = answers.mean_by_annotator
-            self.pi_ = (mean(confidence * agrees) / mean(confidence)) ** 2
-
-    def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
-        reliable = safe_log(self.pi_)[answers.annotator] + log_proba[answers.item, answers.label]
-        guessing = safe_log((1 - self.pi_) / len(self.classes_))[answers.annotator]
-        posterior, log_evidence = normalise(np.array([reliable, guessing]).T)
-        self.gamma_ = posterior[:, 0]  # equation 11
-        if self.rows == "item":
-            log_evidence = log_evidence / answers.per_item[answers.item]
-        return self._targets(answers), float(log_evidence.sum())  # equation 9
-
     def _targets(self, answers: Answers) -> np.ndarray:
+        """Items × classes: the sum of γ over the answers that gave that item that class.
+
+        Equation 14 adds up γ log p(label | item) over all answers. Answers with the same item and
+        label share their log p, so their γ can be added first: one row per item is enough.
+        """
         votes = answers.votes(self.gamma_)
         return votes if self.rows == "answer" else votes / answers.per_item[:, None]
+
+    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
+        mean = answers.mean_by_annotator
+        if self.pi_update == "paper":
+            self.pi_ = mean(agrees_with_classifier(answers, log_proba))  # equation 16
+        elif self.pi_update == "authors":
+            # Their code weighs each item by the classifier's confidence, and squares the result.
+            # Neither is in the paper. The square distrusts middling annotators more.
+            confidence = np.exp(log_proba.max(axis=1))[answers.item]
+            agrees = agrees_with_classifier(answers, log_proba)
+            self.pi_ = (mean(confidence * agrees) / mean(confidence)) ** 2
+        else:  # "em": the π that maximises equation 12, so the only one sure to raise equation 9
+            self.pi_ = mean(self.gamma_)
+
+    def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
+        pi = self._pi_by_answer(answers)
+        reliable = safe_log(pi) + log_proba[answers.item, answers.label]  # log of π p_LogReg
+        guessing = safe_log((1 - pi) / len(self.classes_))  # log of (1 - π) p_Rand
+        log_evidence = np.logaddexp(reliable, guessing)  # a factor of equation 9
+        self.gamma_ = np.exp(reliable - log_evidence)  # equation 11
+        if self.rows == "item":
+            log_evidence = log_evidence / answers.per_item[answers.item]
+        return self._targets(answers), float(log_evidence.sum())
+
+    def _pi_by_answer(self, answers: Answers) -> np.ndarray:
+        """The paper's assumption: an annotator has the same π on every item."""
+        return self.pi_[answers.annotator]
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
         # The paper defines no consensus. Here reliable answers all give the item's one true
         # label, so a vote multiplies its class's odds by (π + (1 - π)/K) / ((1 - π)/K).
         # Laplace's rule keeps a π of 1, earned on a single answer, from outvoting everyone.
-        pi = (answers.per_annotator * self.pi_ + 1) / (answers.per_annotator + 2)
+        n = answers.per_annotator[answers.annotator]
+        pi = (n * self._pi_by_answer(answers) + 1) / (n + 2)
         weight = np.log1p(len(self.classes_) * pi / (1 - pi))
-        return normalise(log_proba + answers.votes(weight[answers.annotator]))[0]
+        return normalise(log_proba + answers.votes(weight))[0]
 
-    def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
+    def _describe_annotators(self, answers: Answers) -> dict[str, np.ndarray]:
         return {**super()._describe_annotators(answers), "pi": self.pi_}
 
-    def _new_classifier(self, X: Any, start: EMClassifier | None) -> Any:
-        if self.estimator is None:
-            return super()._new_classifier(X, start)
-        return EstimatorAdapter(self.estimator, X, self.random_state)
+    # The rest lets `estimator` stand in for logistic regression.
 
-    def _keep_classifier(self, classifier: Any) -> None:
+    def _learn(self, X: Matrix, answers: Answers, weights: np.ndarray | None) -> None:
         if self.estimator is None:
-            super()._keep_classifier(classifier)
+            super()._learn(X, answers, weights)
         else:
+            classifier = EstimatorAdapter(self.estimator, X, self.random_state)
+            self._run_em(answers, classifier)
             self.estimator_ = classifier.estimator
 
-    def _log_proba(self, X: Any) -> np.ndarray:
+    def _log_proba(self, X: Matrix) -> np.ndarray:
         if self.estimator is None:
             return super()._log_proba(X)
         return estimator_log_proba(self.estimator_, X, len(self.classes_))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if self.estimator is not None:
             tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse
         return tags
+
+
+def agrees_with_classifier(answers: Answers, log_proba: np.ndarray) -> np.ndarray:
+    """Whether each answer is its item's most probable class."""
+    predicted = top_class(log_proba)  # equation 15
+    return answers.label == predicted[answers.item]

@@ -1,12 +1,13 @@
 """The model of Raykar et al. (2010): a latent true label, and a confusion matrix per annotator."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
 from malr_utils.answers import Answers
 from malr_utils.models.base import EMClassifier, normalise, safe_log
 from malr_utils.models.checks import check_size
+from malr_utils.models.types import Classes, Seed
 
 
 class Raykar(EMClassifier):
@@ -22,12 +23,12 @@ class Raykar(EMClassifier):
         prior_sd: float = 2.0,
         smoothing: float = 1.0,
         *,
-        classes: Any = None,
-        reference_class: Any = None,
+        classes: Classes = None,
+        reference_class: Hashable = None,
         rows: str = "answer",
         max_iter: int = 200,
         tol: float = 1e-6,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.prior_sd = prior_sd
         self.smoothing = smoothing

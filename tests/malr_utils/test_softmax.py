@@ -34,7 +34,7 @@ def test_gradient_and_hessian_match_finite_differences(seed, K, reference):
         solver.set_parameters(theta)
         return quantity()
 
-    for function, derivative in (solver.loss, solver.gradient), (solver.gradient, solver._hessian):
+    for function, derivative in (solver.loss, solver.gradient), (solver.gradient, solver.hessian):
         numerical = approx_fprime(theta, at, 1e-6, function)
         np.testing.assert_allclose(at(theta, derivative), numerical, atol=1e-3)
 

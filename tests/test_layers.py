@@ -1,0 +1,65 @@
+"""What a program loads, seen from a fresh interpreter. import-linter checks the source."""
+
+import pkgutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import malr_utils
+from malr_utils.moved import MOVED, SINGLE_NAMES
+
+
+def loaded_by(code):
+    script = f"import sys\ntry:\n    {code}\nfinally:\n    print('\\nloaded', *sys.modules)"
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "Traceback" not in run.stderr, run.stderr
+    return {name.partition(".")[0] for name in run.stdout.splitlines()[-1].split()}
+
+
+def test_no_module_of_the_paper_imports_the_other_package():
+    modules = [found.name for found in pkgutil.walk_packages(malr_utils.__path__, "malr_utils.")]
+    assert len(modules) > 30
+    loaded = loaded_by(f"import {', '.join(modules)}")
+    assert "matplotlib" in loaded and "malr_crowd" not in loaded
+
+
+def test_fitting_loads_nothing_heavy():
+    loaded = loaded_by("from malr_utils import MALR; MALR().fit([[0], [1]], [[0, 0], [1, 1]])")
+    assert "sklearn" in loaded
+    assert not loaded & {"librosa", "matplotlib", "IPython", "malr_crowd"}
+
+
+@pytest.mark.parametrize("arguments", ["--help", "fit --help", "fit a.csv --out b --mistyped"])
+def test_help_and_a_mistyped_flag_load_no_library(arguments):
+    run = "import runpy; runpy.run_module('malr_utils', run_name='__main__')"
+    loaded = loaded_by(f"sys.argv[1:] = {arguments.split()}; {run}")
+    assert "argparse" in loaded and not loaded & {"numpy", "pandas", "sklearn"}
+
+
+@pytest.mark.parametrize("library", ["numpy", "pandas", "sklearn"])
+def test_ctrl_c_while_a_library_loads_shows_no_traceback(library):
+    script = f"""
+import signal, sys
+from malr_crowd.commands.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def hook(event, arguments):
+    if event == "import" and arguments[0].startswith("{library}."):
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(hook)
+sys.exit(main(["fit", "a.csv", "--out", "b"]))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (128 + signal.SIGINT, "malr fit: interrupted\n")
+
+
+@pytest.mark.parametrize("path", MOVED)
+def test_every_moved_path_leads_to_the_new_objects(path):
+    old, new = (
+        pkgutil.resolve_name(n) for n in (f"malr_utils.{path}", f"malr_crowd.{MOVED[path]}")
+    )
+    if path in SINGLE_NAMES:
+        assert old is getattr(new, path.rpartition(".")[2])
+    else:
+        assert old.__all__ and all(getattr(old, n) is getattr(new, n) for n in old.__all__)
