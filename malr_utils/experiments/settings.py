@@ -1,6 +1,6 @@
 """Every setting of the replication, named once. `docs/replication.md` gives their sources."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +8,10 @@ from malr_utils import MALR, MajorityVoteLR, Raykar
 from malr_utils.models.base import EMClassifier
 
 PRINTED, AUTHORS, EXACT_EM = "MA-LR", "MA-LR (authors' code)", "MA-LR (exact EM)"
-GOLD = "Gold labels"
+GOLD, COMMONEST = "Gold labels", "Commonest class"
 TURK_METHODS = ("MVsoft", "MVhard", "Raykar", "Raykar (w/prior)", PRINTED, AUTHORS)
 SIMULATION_METHODS = ("MVsoft", "MVhard", "Raykar", PRINTED, AUTHORS)
+METHODS = (*TURK_METHODS, EXACT_EM)
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,21 @@ NOISE_SD = (0.2, 0.5, 1.0, 2.0, 3.0)
 NOISE_MODEL_PRIOR_SD = 1.0
 
 FLIPS, NOISE = "label flips", "model noise"
+PAPER_NOISE = {FLIPS: P_FLIP, NOISE: NOISE_SD}
 _FIGURE_3, _FIGURE_4 = ("Annealing", "Ionosphere", "Parkinsons"), ("Iris", "Segmentation", "Wine")
 PANELS = [(name, FLIPS) for name in _FIGURE_3] + [(name, NOISE) for name in _FIGURE_4]
 OMITTED_PANELS = [(name, FLIPS) for name in _FIGURE_4] + [(name, NOISE) for name in _FIGURE_3]
 
 
-def make_model(method: str, classes: Sequence[Any], settings: Settings) -> EMClassifier:
+def one_of(choices: Collection[str], name: object, what: str) -> str:
+    if not isinstance(name, str) or name not in choices:
+        raise ValueError(f"Unknown {what} {name!r}: choose from {', '.join(map(repr, choices))}.")
+    return name
+
+
+def make_model(method: str, classes: Sequence[Hashable], settings: Settings) -> EMClassifier:
     """The unfitted model behind a method's name."""
+    one_of((*METHODS, GOLD), method, "method")
     common: dict[str, Any] = {
         "prior_sd": settings.prior_sd,
         "classes": classes,

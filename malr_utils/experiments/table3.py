@@ -1,29 +1,70 @@
-"""Table 3: the methods on the two Mechanical Turk data sets."""
+"""Table 3: the methods on real crowds, such as the two from Mechanical Turk."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_array
 
+from malr_utils.answers import locate
 from malr_utils.data.turk import TurkData, load_music, load_sentiment
 from malr_utils.experiments import paper
-from malr_utils.experiments.settings import (
-    CLASS_ORDER,
-    GOLD,
-    TURK,
-    TURK_METHODS,
-    Settings,
-    make_model,
-)
+from malr_utils.experiments import settings as s
+from malr_utils.experiments.methods import Methods, by_name, listed, predictions
+from malr_utils.experiments.parallel import run_tasks
 from malr_utils.features.text import lsa_features
+from malr_utils.models.checks import check_answers
 
+FEATURES = {"sentiment": "lsa", "music": "marsyas"}
 N_ITEMS = {"sentiment": 4999 + 5428, "music": 700 + 300}  # with fewer, a row is partial
+
+
+def compare_turk(
+    methods: Methods = s.TURK_METHODS,
+    datasets: Mapping[str, TurkData | str] | Iterable[str] = ("sentiment", "music"),
+    *,
+    features: str = "own",
+    settings: s.Settings = s.TURK,
+    n_jobs: int = -1,
+) -> pd.DataFrame:
+    """Any methods on real crowds, as in `results/table3.csv`, with the paper's values beside them.
+
+    methods : names of the paper's methods, or a dict from a name to an estimator or such a name.
+    datasets : "sentiment", "music", both, or a dict from a name to `TurkData` or such a name.
+    features : what to call the features of a `TurkData`.
+    """
+    methods, tables = by_name(methods, (*s.METHODS, s.GOLD)), []
+    named = {name: method for name, method in methods.items() if isinstance(method, str)}
+    if not isinstance(datasets, Mapping):
+        datasets = {s.one_of(FEATURES, name, "data set"): name for name in listed(datasets)}
+    for dataset, source in datasets.items():
+        data = source if isinstance(source, TurkData) else load_paper_features(source)
+        # The paper's methods share a start, so they run in turn. Any other is a task of its own.
+        parts = [right_answers(dataset, data, named, settings)] if named else []
+        tasks = [
+            (dataset, data, {name: methods[name]}, settings)
+            for name in methods
+            if name not in named
+        ]
+        parts += run_tasks(right_answers, tasks, dataset, n_jobs=n_jobs, outside_code=True)
+        rows = pd.concat(map(accuracies, parts)).loc[list(methods)].reset_index(names="method")
+        rows.insert(0, "dataset", dataset)
+        rows.insert(1, "features", FEATURES[source] if isinstance(source, str) else features)
+        n_train, n_test = np.shape(data.train)[0], np.shape(data.test)[0]
+        partial = n_train + n_test < N_ITEMS.get(dataset, 0)
+        rows = rows.merge(paper.TABLE_3, how="left")
+        if partial:  # other items, so the paper's values say nothing about these rows
+            rows[["paper_train_acc", "paper_test_acc"]] = float("nan")
+        tables.append(rows.assign(n_train=n_train, n_test=n_test, partial=partial))
+    return pd.concat(tables, ignore_index=True)
 
 
 def load_paper_features(dataset: str) -> TurkData:
     """A data set with the paper's kind of features: LSA for sentiment, Marsyas for music."""
-    if dataset == "music":
+    if s.one_of(FEATURES, dataset, "data set") == "music":
         return load_music()
     data = load_sentiment()
     train, test = lsa_features(data.train["text"].tolist(), data.test["text"].tolist())
@@ -33,46 +74,66 @@ def load_paper_features(dataset: str) -> TurkData:
 
 
 def right_answers(
-    dataset: str, data: TurkData, methods: Iterable[str] = TURK_METHODS, settings: Settings = TURK
+    dataset: str, data: TurkData, methods: Methods = s.TURK_METHODS, settings: s.Settings = s.TURK
 ) -> dict[str, pd.DataFrame]:
-    """For "train", "test" and "consensus": items × methods, True where the method is right."""
-    train, test = data.train.to_numpy(), data.test.to_numpy()
+    """For "train", "test" and "consensus": items with gold × methods, True where one is right."""
+    methods = by_name(methods, (*s.METHODS, s.GOLD))
+    train, test = (check_array(X, "csr", dtype=float) for X in (data.train, data.test))
     if settings.standardise:
         scaler = StandardScaler().fit(train)
         train, test = scaler.transform(train), scaler.transform(test)
+    answers = check_answers(data.answers, data.train, train.shape[0])
+    if set(answers.classes) <= set(s.CLASS_ORDER.get(dataset, ())):
+        answers = answers.with_classes(s.CLASS_ORDER[dataset])
+    train_gold = _class_numbers(data.train_gold, data.train, answers.classes)
+    test_gold = _class_numbers(data.test_gold, data.test, answers.classes)
+    corrected = None  # the ceiling: the same rows, with every answer corrected
+    if s.GOLD in methods.values():
+        if not (train_gold >= 0).all():
+            raise ValueError(f"{s.GOLD!r} needs one of the crowd's classes for each training item.")
+        corrected = replace(answers, label=train_gold.to_numpy(int)[answers.item])
     right = {part: pd.DataFrame() for part in ("train", "test", "consensus")}
-    first = None
-    for method in methods:
-        answers = data.answers
-        if method == GOLD:  # the ceiling: the same rows, with every answer corrected
-            gold = pd.Index(answers.classes).get_indexer(data.train_gold)
-            answers = replace(answers, label=gold[answers.item])
-        model = make_model(method, CLASS_ORDER[dataset], settings).fit(train, answers, start=first)
-        first = first or model
-        right["train"][method] = model.predict(train) == data.train_gold
-        right["test"][method] = model.predict(test) == data.test_gold
-        right["consensus"][method] = model.consensus_ == data.train_gold
+    for name, *found in predictions(
+        methods, (train, test), answers, settings, dataset, gold=corrected
+    ):
+        for part, labels, gold in zip(
+            right, found, (train_gold, test_gold, train_gold), strict=True
+        ):
+            if labels is not None:
+                right[part][name] = (gold == labels)[gold.notna()]
     return right
 
 
+def _class_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray) -> pd.Series:
+    """By row of `X`: NaN where gold is not known, and -1 for a class that no annotator gave."""
+    items = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
+    labels = pd.Series(np.full(len(items), None) if gold is None else gold)
+    if (
+        isinstance(X, pd.DataFrame)
+        and isinstance(gold, pd.Series)
+        and labels.index.isin(items).all()
+    ):
+        labels = labels.reindex(items)
+    if len(labels) != len(items):
+        raise ValueError(f"There are {len(labels)} gold labels for {len(items)} items.")
+    numbers = pd.Series(locate(labels, classes), items).where(labels.notna().to_numpy())
+    if len(stray := labels[(numbers < 0).to_numpy()].unique().tolist()):
+        message = f"No annotator gave the gold labels {stray[:5]}: they gave {classes.tolist()}."
+        if not (numbers >= 0).any():
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=3)
+    return numbers
+
+
 def accuracies(right: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    columns = {f"{part}_acc": 100 * table.mean() for part, table in right.items()}
-    return pd.DataFrame(columns).rename_axis("method").reset_index()
+    return pd.DataFrame({f"{part}_acc": 100 * table.mean() for part, table in right.items()})
 
 
 def table3_rows(
-    dataset: str, features: str, data: TurkData, methods: Iterable[str] = TURK_METHODS
+    dataset: str, features: str, data: TurkData, methods: Methods = s.TURK_METHODS
 ) -> pd.DataFrame:
-    """One row per method, with the paper's values for that data set beside ours."""
-    rows = accuracies(right_answers(dataset, data, methods))
-    rows.insert(0, "dataset", dataset)
-    rows.insert(1, "features", features)
-    n_train, n_test = len(data.train), len(data.test)
-    partial = n_train + n_test < N_ITEMS[dataset]
-    rows = rows.merge(paper.TABLE_3, how="left")
-    if partial:  # other items, so the paper's values say nothing about these rows
-        rows[["paper_train_acc", "paper_test_acc"]] = float("nan")
-    return rows.assign(n_train=n_train, n_test=n_test, partial=partial)
+    """`compare_turk` on one data set with one kind of features."""
+    return compare_turk(methods, {dataset: data}, features=features)
 
 
 def beside_paper(table3: pd.DataFrame, features: str) -> pd.DataFrame:

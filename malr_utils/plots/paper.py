@@ -3,36 +3,63 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from malr_utils.plots.style import BLUE, METHOD_STYLE, SKY, new_figure, styled
+from malr_utils.plots.style import BLUE, SKY, method_style, new_figure, styled
 
 METRIC_LABELS = {
-    "rmse": "Annotator-accuracy RMSE (points)",
+    "rmse": "Annotator RMSE (points)",
     "train_acc": "Train accuracy (%)",
     "test_acc": "Test accuracy (%)",
+}
+REFERENCE_STYLE: dict[str, dict] = {
+    "Gold labels": {"linestyle": "-", "label": "Trained on gold labels"},
+    "Commonest class": {"linestyle": (0, (6, 3)), "label": "Always the commonest class"},
 }
 
 
 @styled
-def simulation_figure(summary: pd.DataFrame, repeats: pd.DataFrame, simulator: str) -> Figure:
-    """A row per data set. Bands are 95% intervals over repeats."""
-    summary, repeats = (table[table["simulator"] == simulator] for table in (summary, repeats))
-    datasets = sorted(summary["dataset"].unique())
-    figure, axes = new_figure(len(datasets), 3, (9, 0.7 + 2.4 * len(datasets)), squeeze=False)
-    for dataset, row in zip(datasets, axes, strict=True):
+def simulation_figure(
+    summary: pd.DataFrame,
+    repeats: pd.DataFrame | None = None,
+    simulator: str | None = None,
+    references: pd.DataFrame | None = None,
+) -> Figure:
+    """A row per data set, for one simulator or all. Bands are 95% intervals over repeats.
+
+    `repeats` adds the annotators' true accuracies, and `references` its two level lines.
+    """
+    simulators = summary["simulator"].unique().tolist()
+    if simulator not in (None, *simulators):
+        raise ValueError(f"Unknown simulator {simulator!r}: this table has {simulators}.")
+    simulators = [simulator] if simulator else simulators
+    summary = summary[summary["simulator"].isin(simulators)]
+    methods, panels = summary["method"].unique().tolist(), summary.groupby(["simulator", "dataset"])
+    figure, axes = new_figure(len(panels), 3, (9, 0.9 + 2.4 * len(panels)), squeeze=False)
+    for ((crowd, dataset), panel), row in zip(panels, axes, strict=True):
+        title = dataset if len(simulators) == 1 else f"{dataset}, {crowd}"
         for (metric, label), ax in zip(METRIC_LABELS.items(), row, strict=True):
-            panel = summary[(summary["dataset"] == dataset) & (summary["metric"] == metric)]
-            for method, line in panel.groupby("method", sort=False):
-                style = METHOD_STYLE[method]
+            for method, line in panel[panel["metric"] == metric].groupby("method", sort=False):
+                style, line = (
+                    method_style(method, methods.index(method)),
+                    line.sort_values("p_label"),
+                )
                 ax.plot(line["p_label"], line["mean"], label=method, **style)
                 band = line["p_label"], line["ci_low"], line["ci_high"]
                 ax.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0)
-            ax.set(xlabel="p(label)", ylabel=label, title=dataset, xlim=(0, 1.04))
+            if references is not None:
+                levels = references.query("dataset == @dataset and metric == @metric")
+                for name, level in levels.groupby("method", sort=False)["mean"].mean().items():
+                    ax.axhline(
+                        level, color="black", linewidth=0.8, zorder=1, **REFERENCE_STYLE[name]
+                    )
+            ax.set(xlabel="p(label)", ylabel=label, title=title, xlim=(0, 1.04))
             ax.grid(axis="y", linewidth=0.4, alpha=0.5)
-        annotators = repeats[(repeats["dataset"] == dataset) & repeats["test_acc"].isna()]
-        truth = annotators.groupby("method")["train_acc"].mean()
-        row[1].plot([0.04] * len(truth), truth, "kx", label="An annotator's true accuracy")
-    figure.legend(*axes[0, 1].get_legend_handles_labels(), loc="outside lower center", ncols=6)
-    figure.suptitle(f"Five annotators simulated by {simulator}")
+        if repeats is not None:
+            rows = repeats.query("dataset == @dataset and simulator == @crowd and test_acc.isna()")
+            truth = rows.groupby("method")["train_acc"].mean()
+            row[1].plot([0.04] * len(truth), truth, "kx", label="An annotator's true accuracy")
+    legend = {line.get_label(): line for ax in axes[:, 1] for line in ax.lines}
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4)
+    figure.suptitle(f"Annotators simulated by {' and by '.join(simulators)}")
     return figure
 
 

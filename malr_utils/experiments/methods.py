@@ -1,0 +1,96 @@
+"""Fit any method to a crowd's answers, and check what it predicts."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from malr_utils.answers import Answers
+from malr_utils.experiments import settings as s
+from malr_utils.models.base import EMClassifier
+
+
+class Estimator(Protocol):
+    """`Y` is items × annotators, with classes numbered from 0 and NaN for "not answered"."""
+
+    def fit(self, X: np.ndarray, Y: np.ndarray, /) -> object: ...
+    def predict(self, X: np.ndarray, /) -> ArrayLike: ...
+
+
+Methods = Mapping[str, Estimator | str] | Iterable[str]  # a string names one of the paper's
+Split = tuple[np.ndarray, np.ndarray]  # the features of the training and of the test items
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+
+
+def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str, Estimator | str]:
+    if not isinstance(methods, Mapping):
+        methods = {s.one_of(choices, name, "method"): name for name in listed(methods)}
+    if not methods:
+        raise ValueError("There is no method to compare.")
+    for name, method in methods.items():
+        if isinstance(method, str):
+            s.one_of(choices, method, "method")
+        elif isinstance(method, type) or not {"fit", "predict"} <= set(dir(method)):
+            raise TypeError(f"Method {name!r} must be an object with fit and predict, like MALR().")
+    return dict(methods)
+
+
+def predictions(
+    methods: Mapping[str, Estimator | str],
+    split: Split,
+    answers: Answers,
+    settings: s.Settings,
+    where: str,
+    compact: Split | None = None,
+    gold: Answers | None = None,
+) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray | None]]:
+    """Each method's name, and its class numbers: for train, for test, and its consensus if any.
+
+    The paper's methods start from the first one's weights, and use `compact` features if given.
+    The method "Gold labels" learns from `gold`.
+    """
+    first = None
+    for name, method in methods.items():
+        (train, test), classes = split, answers.classes
+        try:
+            if isinstance(method, str):
+                train, test = compact or split
+                model = s.make_model(method, classes.tolist(), settings)
+                model.fit(train, gold if method == s.GOLD else answers, start=first)
+                first = first or model
+            elif getattr(type(model := clone(method, safe=False)), "fit", None) is EMClassifier.fit:
+                model.fit(train, answers)
+            else:  # on copies, so that no method can spoil the next one's data
+                model.fit(train.copy(), _matrix(answers))
+                train, test, classes = train.copy(), test.copy(), np.arange(len(classes))
+            on_train, on_test = (_numbers(model.predict(X), X, classes) for X in (train, test))
+            consensus = getattr(model, "consensus_", ())
+            has_one = np.shape(consensus) == on_train.shape
+            consensus = _numbers(consensus, train, classes) if has_one else None
+        except Exception as error:
+            raise ValueError(f"Method {name!r} failed on {where}: {error!r}") from error
+        yield name, on_train, on_test, consensus
+
+
+def _matrix(answers: Answers) -> np.ndarray:
+    Y = np.full((len(answers), len(answers.annotators)), np.nan)
+    Y[answers.item, answers.annotator] = answers.label
+    if np.isfinite(Y).sum() < answers.n_answers:
+        raise ValueError("An annotator answered an item twice, and Y has room for one answer.")
+    return Y
+
+
+def _numbers(predicted: ArrayLike | None, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    labels = np.asarray(predicted)
+    if labels.shape not in (X.shape[:1], (X.shape[0], 1)):
+        raise ValueError(f"It must give one class for each of {X.shape[0]} items: {labels.shape}.")
+    matches = labels.reshape(-1, 1) == classes
+    if not (known := matches.any(axis=1)).all():
+        stray = labels.ravel()[~known].tolist()[0]
+        raise ValueError(f"It predicted {stray!r}, but the classes are {classes.tolist()}.")
+    return matches.argmax(axis=1)
