@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from malr_crowd.consensus.classifier import CrowdClassifier as CrowdClassifier
+    from malr_crowd.consensus.labeller import Labeller as Labeller
     from malr_crowd.readers import read_answers as read_answers
 
 # Loaded on first use, so that `malr --help` does not wait for scikit-learn.
-_MODULES = {"CrowdClassifier": "consensus.classifier", "read_answers": "readers"}
+_MODULES = {
+    "CrowdClassifier": "consensus.classifier",
+    "Labeller": "consensus.labeller",
+    "read_answers": "readers",
+}
 __all__ = [*_MODULES]
 
 

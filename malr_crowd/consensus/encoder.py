@@ -1,0 +1,161 @@
+"""Texts as vectors from a pretrained sentence encoder, which is an optional extra."""
+
+import hashlib
+import os
+import re
+import sqlite3
+import warnings
+from contextlib import closing
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.consensus import saved
+from malr_utils.files import data_dir
+from malr_utils.progress import progress
+
+INSTALL = 'pip install "sentence-transformers>=6", which is the extra "encoder" of malr-utils'
+OLDEST_SAFE = 6  # earlier versions of sentence-transformers run the code in a model's folder
+# The vector of this sentence tells one encoder from another, whatever their names.
+PROBE = "Two of the 3 annotators agreed: it's a naïve film, but GOOD fun!"
+SAME_VECTOR = 0.01  # relative distance; processors differ by far less
+BATCH = 256  # texts between writes to the cache
+
+
+class MissingEncoder(ImportError):
+    """The optional extra is not installed."""
+
+
+class Network(Protocol):
+    def encode(self, texts: list[str], /, *, show_progress_bar: bool) -> np.ndarray: ...
+
+
+class Encoder:
+    """`name` is a model on Hugging Face, or a folder. Nothing is loaded until it is needed."""
+
+    kind = "encoder"
+
+    def __init__(self, name: str | Path, verbose: bool = False) -> None:
+        folder = Path(name).expanduser()
+        self.name = str(folder.resolve() if str(name) and folder.is_dir() else name)
+        # E5's model card asks for this in front of texts that serve as features.
+        self.prefix = "query: " if re.search(r"\be5-(small|base|large)", self.name) else ""
+        self.probe: np.ndarray | None = None
+        self.verbose = verbose
+
+    @property
+    def width(self) -> int:
+        return len(self._probe_now if self.probe is None else self.probe)
+
+    def fit_transform(self, texts: pd.Series) -> np.ndarray:
+        self.probe = self._probe_now
+        return self.transform(texts)
+
+    def transform(self, texts: pd.Series) -> np.ndarray:
+        self._check_unchanged()
+        codes, unique = pd.factorize(texts)
+        vectors = np.empty((len(unique), self.width), np.float32)
+        by_length = np.argsort([len(text) for text in unique], kind="stable")  # for less padding
+        starts = range(0, len(unique), BATCH)
+        identity = self.name.encode() + (self._probe_now.round(3) + 0).tobytes()
+        cache = VectorCache(data_dir() / "features" / "vectors.sqlite", identity)
+        for start in progress(starts, "Encoding", unit=" batches") if self.verbose else starts:
+            rows = by_length[start : start + BATCH]
+            batch = unique[rows].tolist()
+            known = cache.get(batch, self.width)
+            if new := [text for text in batch if text not in known]:
+                computed = dict(zip(new, self._encode(new), strict=True))
+                cache.put(computed)
+                known |= computed
+            vectors[rows] = [known[text] for text in batch]
+        return vectors[codes].astype(float)
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
+        texts = [self.prefix + text for text in texts]
+        return np.asarray(self._network.encode(texts, show_progress_bar=False), np.float32)
+
+    @cached_property
+    def _network(self) -> Network:
+        return load_network(self.name)
+
+    @cached_property
+    def _probe_now(self) -> np.ndarray:
+        return self._encode([PROBE])[0]
+
+    def _check_unchanged(self) -> None:
+        then, now = self.probe, self._probe_now
+        if then is not None and (
+            then.shape != now.shape
+            or np.linalg.norm(now - then) > SAME_VECTOR * np.linalg.norm(then)
+        ):
+            raise ValueError(
+                f"The encoder {self.name!r} gives other vectors than the one that the model was "
+                "fitted with. Name a copy of that one with --embed, or fit again."
+            )
+
+    def fields(self) -> saved.Fields:
+        return {"encoder": self.name, "prefix": self.prefix, "probe": self.probe}
+
+    @classmethod
+    def from_fields(cls, fields: saved.Fields) -> Self:
+        encoder = cls(fields["encoder"])
+        encoder.prefix = saved.names([fields["prefix"]], "prefixes")[0]
+        encoder.probe = saved.numbers(fields, "probe", len(fields["probe"]))
+        return encoder
+
+
+def load_network(name: str) -> Network:
+    """The pretrained model. One that needs code of its own is refused."""
+    if not Path(name).is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise ValueError(f"The encoder {name!r} is neither a folder nor a name on Hugging Face.")
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError as error:
+        raise MissingEncoder(f"An encoder needs more packages ({error}): {INSTALL}.") from error
+    if int((found := version("sentence-transformers")).split(".")[0]) < OLDEST_SAFE:
+        raise MissingEncoder(f"sentence-transformers {found} is too old: {INSTALL}.")
+    offline = os.environ.get("MALR_OFFLINE", "0") not in ("", "0")
+    try:
+        return SentenceTransformer(name, trust_remote_code=False, local_files_only=offline)
+    except Exception as error:  # from the network, the hub, or any of the model's files
+        cause = " ".join(str(error).split())
+        if "trust_remote_code" in cause:
+            cause = "it needs code of its own, which is never run here. Choose another."
+        raise ValueError(f"Cannot load the encoder {name!r}: {cause}") from error
+
+
+class VectorCache:
+    """Vectors on disk, under a digest of the encoder and the text. Losing it costs only time."""
+
+    def __init__(self, path: Path, identity: bytes) -> None:
+        self.path, self.identity, self.works = path, identity, True
+
+    def get(self, texts: list[str], width: int) -> dict[str, np.ndarray]:
+        by_key = {self._key(text): text for text in texts}
+        query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(by_key))})"
+        found = {by_key[key]: vector for key, vector in self._run(query, [tuple(by_key)])}
+        return {text: np.frombuffer(v, "<f4") for text, v in found.items() if len(v) == 4 * width}
+
+    def put(self, vectors: dict[str, np.ndarray]) -> None:
+        rows = [(self._key(text), v.astype("<f4").tobytes()) for text, v in vectors.items()]
+        self._run("REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _key(self, text: str) -> bytes:
+        return hashlib.sha256(self.identity + text.encode()).digest()
+
+    def _run(self, query: str, rows: list[tuple[bytes, ...]]) -> list[tuple[bytes, bytes]]:
+        if not self.works:
+            return []
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS vectors (key PRIMARY KEY, vector)")
+                return [found for row in rows for found in database.execute(query, row)]
+        except (sqlite3.Error, OSError) as error:
+            self.works = False
+            warnings.warn(f"Going on without the cache {self.path}: {error}.", stacklevel=2)
+            return []
