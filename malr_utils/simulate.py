@@ -12,6 +12,7 @@ def label_flips(
     truth: np.ndarray, n_classes: int, p_flip: Sequence[float], rng: np.random.Generator
 ) -> np.ndarray:
     """Annotator r replaces the truth by one of the other classes with probability `p_flip[r]`."""
+    _check_noise(p_flip, most=1)
     shape = len(truth), len(p_flip)
     flipped = rng.random(shape) < np.asarray(p_flip)
     return (truth[:, None] + flipped * rng.integers(1, n_classes, shape)) % n_classes
@@ -21,12 +22,18 @@ def model_noise(
     X: np.ndarray, weights: np.ndarray, noise_sd: Sequence[float], rng: np.random.Generator
 ) -> np.ndarray:
     """Annotator r is a linear classifier: `weights` (bias last) with noise of `noise_sd[r]`."""
+    _check_noise(noise_sd, most=np.inf)
     columns = []
     for sd in noise_sd:
         # Standardising the weights, adding noise and undoing the standardisation comes to this.
         noisy = weights + weights.std() * rng.normal(0, sd, weights.shape)
         columns.append((X @ noisy[:, :-1].T + noisy[:, -1]).argmax(axis=1))
     return np.column_stack(columns)
+
+
+def _check_noise(levels: Sequence[float], most: float) -> None:
+    if np.ndim(levels) != 1 or not len(levels) or not all(0 <= level <= most for level in levels):
+        raise ValueError(f"The noise must list a level from 0 to {most} for each annotator.")
 
 
 def hide(labels: np.ndarray, p_label: float, rng: np.random.Generator) -> np.ndarray:

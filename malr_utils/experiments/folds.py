@@ -2,11 +2,10 @@
 
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
@@ -15,8 +14,15 @@ from malr_utils.answers import Answers
 from malr_utils.experiments import settings as s
 from malr_utils.softmax import SoftmaxSolver
 
-# From standardised features, true classes and randomness to items × annotators of class numbers.
-Simulator = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+# One of the paper's by name, or a function from features, classes and randomness to the answers.
+Simulator = str | Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+Panel = tuple[str, Simulator]  # data set and simulator
+
+
+def name_of(simulator: Simulator) -> str:
+    if callable(simulator):
+        return getattr(simulator, "__name__", "your simulator")
+    return s.one_of(s.PAPER_NOISE, simulator, "simulator")
 
 
 def generator(*key: object, seed: int = 0) -> np.random.Generator:
@@ -24,62 +30,54 @@ def generator(*key: object, seed: int = 0) -> np.random.Generator:
     return np.random.default_rng([s.SEED + seed, *(zlib.crc32(str(part).encode()) for part in key)])
 
 
-@dataclass(frozen=True)
-class Design:
-    """The crowd and the grid. `noise` holds each annotator's p(flip) or σ; None is the paper's."""
-
-    simulator: str | Simulator
-    p_labels: Sequence[float]
-    noise: Sequence[float] | None = None
-    folds: int = s.FOLDS
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not callable(self.simulator):
-            s.one_of(s.PAPER_NOISE, self.simulator, "simulator")
-        if not (len(self.p_labels) and all(0 < p <= 1 for p in self.p_labels)):
-            raise ValueError(f"p_labels must list values above 0 and up to 1: {self.p_labels}.")
-        if self.noise is not None:
-            most = 1 if self.simulator == s.FLIPS else np.inf
-            if callable(self.simulator):
-                raise ValueError("noise is for the paper's simulators. Yours sets its own.")
-            if np.ndim(self.noise) != 1 or not min((0 <= x <= most for x in self.noise), default=0):
-                raise ValueError(f"noise must list a level from 0 to {most} for each annotator.")
-
-    @property
-    def name(self) -> str:
-        own = getattr(self.simulator, "__name__", "your simulator")
-        return self.simulator if isinstance(self.simulator, str) else own
-
-    def crowd(self, X: np.ndarray, y: np.ndarray, K: int) -> Callable[..., np.ndarray]:
-        """A function from randomness to everyone's answer to every training item."""
-        if callable(own := self.simulator):
-            return lambda rng: own(X.copy(), y.copy(), rng)
-        noise = s.PAPER_NOISE[own] if self.noise is None else self.noise
-        if self.simulator == s.FLIPS:
-            return partial(simulate.label_flips, y, K, noise)
-        weights = SoftmaxSolver(X, K, s.NOISE_MODEL_PRIOR_SD).fit(np.eye(K)[y]).weights
-        return partial(simulate.model_noise, X, weights, noise)
-
-    def runs(
-        self, X: np.ndarray, y: np.ndarray, dataset: str, repeat: int, scale: bool
-    ) -> Iterator[tuple]:
-        """For each fold: X_train, y_train, X_test, y_test, and the answers by p(label)."""
-        K = y.max() + 1
-        seed = int(generator(dataset, repeat, seed=self.seed).integers(2**32))
-        with warnings.catch_warnings():  # Annealing has a class of 8, so two folds test none of it
-            warnings.filterwarnings("ignore", "The least populated class")
-            folds = list(StratifiedKFold(self.folds, shuffle=True, random_state=seed).split(X, y))
-        for fold, (train, test) in enumerate(folds):
-            scaled = StandardScaler().fit(X[train]).transform(X)
-            crowd, answers = self.crowd(scaled[train], y[train], K), {}
-            for p_label in map(float, self.p_labels):
-                rng = generator(dataset, self.name, repeat, fold, p_label, seed=self.seed)
-                labels = np.asarray(crowd(rng), dtype=float)
+def runs(
+    X: np.ndarray,
+    y: np.ndarray,
+    panel: Panel,
+    repeat: int,
+    p_labels: Iterable[float],
+    scale: bool,
+    rotate: bool = True,
+    noise: Sequence[float] | None = None,
+    folds: int = s.FOLDS,
+    seed: int = 0,
+) -> Iterator[tuple]:
+    """Yield (p_label, X_train, y_train, answers, X_test, y_test) for each fold and p(label)."""
+    (dataset, simulator), name, K = panel, name_of(panel[1]), y.max() + 1
+    noise = s.PAPER_NOISE.get(name, ()) if noise is None else noise
+    shuffle = int(generator(dataset, repeat, seed=seed).integers(2**32))
+    with warnings.catch_warnings():  # Annealing has a class of 8, so two folds test none of it
+        warnings.filterwarnings("ignore", "The least populated class")
+        splits = list(StratifiedKFold(folds, shuffle=True, random_state=shuffle).split(X, y))
+    for fold, (train, test) in enumerate(splits):
+        scaled = StandardScaler().fit(X[train]).transform(X)
+        split = (scaled[train], scaled[test]) if scale else (X[train], X[test])
+        X_train, X_test = _without_redundancy(*split) if rotate else split
+        if simulator == s.NOISE:
+            solver = SoftmaxSolver(scaled[train], K, s.NOISE_MODEL_PRIOR_SD)
+            weights = solver.fit(np.eye(K)[y[train]]).weights
+        for p_label in map(float, p_labels):
+            rng = generator(dataset, name, repeat, fold, p_label, seed=seed)
+            if callable(simulator):
+                labels = np.asarray(simulator(scaled[train], y[train], rng), dtype=float)
                 valid = np.isin(labels, range(K)) | np.isnan(labels)
-                if labels.ndim != 2 or len(labels) != len(train) or not valid.all():
-                    raise ValueError(f"{self.name} must give items × annotators of 0 to {K - 1}.")
-                Y = simulate.hide(labels, p_label, rng)
-                answers[p_label] = Answers.from_matrix(Y).with_classes(range(K))
-            features = scaled if scale else X
-            yield features[train], y[train], features[test], y[test], answers
+                if labels.shape[:-1] != train.shape or not valid.all():
+                    raise ValueError(f"{name} must give items × annotators of 0 to {K - 1} or NaN.")
+            elif simulator == s.NOISE:
+                labels = simulate.model_noise(scaled[train], weights, noise, rng)
+            else:
+                labels = simulate.label_flips(y[train], K, noise, rng)
+            given = np.nonzero(~np.isnan(simulate.hide(labels, p_label, rng)))
+            names = pd.RangeIndex(len(train)), pd.RangeIndex(labels.shape[1]), np.arange(K)
+            answers = Answers(given[0], given[1], labels[given].astype(int), *names, aligned=True)
+            yield p_label, X_train, y[train], answers, X_test, y[test]
+
+
+def _without_redundancy(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rotate onto the directions that the training items span: 50 of Annealing's 77.
+
+    The optimal weights lie in that span and the penalty ignores rotations, so no prediction moves.
+    """
+    _, singular_values, directions = np.linalg.svd(train, full_matrices=False)
+    span = directions[singular_values > 1e-10 * singular_values[0]].T
+    return train @ span, test @ span

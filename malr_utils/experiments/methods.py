@@ -20,7 +20,6 @@ class Estimator(Protocol):
 
 
 Methods = Mapping[str, Estimator | str] | Iterable[str]  # a string names one of the paper's
-Split = tuple[np.ndarray, np.ndarray]  # the features of the training and of the test items
 
 
 def listed(names: str | Iterable[str]) -> list[str]:
@@ -40,26 +39,21 @@ def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str,
     return dict(methods)
 
 
-def predictions(
+def fit_each(
     methods: Mapping[str, Estimator | str],
-    split: Split,
+    train: np.ndarray,
+    test: np.ndarray,
     answers: Answers,
     settings: s.Settings,
     where: str,
-    compact: Split | None = None,
     gold: Answers | None = None,
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray | None]]:
-    """Each method's name, and its class numbers: for train, for test, and its consensus if any.
-
-    The paper's methods start from the first one's weights, and use `compact` features if given.
-    The method "Gold labels" learns from `gold`.
-    """
-    first = None
+    """Each method's name, and its class numbers: for train, for test, and its consensus if any."""
+    first = None  # the paper's methods set out from its weights, which saves time
     for name, method in methods.items():
-        (train, test), classes = split, answers.classes
+        classes = answers.classes
         try:
             if isinstance(method, str):
-                train, test = compact or split
                 model = s.make_model(method, classes.tolist(), settings)
                 model.fit(train, gold if method == s.GOLD else answers, start=first)
                 first = first or model
@@ -67,14 +61,14 @@ def predictions(
                 model.fit(train, answers)
             else:  # on copies, so that no method can spoil the next one's data
                 model.fit(train.copy(), _matrix(answers))
-                train, test, classes = train.copy(), test.copy(), np.arange(len(classes))
-            on_train, on_test = (_numbers(model.predict(X), X, classes) for X in (train, test))
+                classes = np.arange(len(classes))
+            found = [_numbers(model.predict(X.copy()), X, classes) for X in (train, test)]
             consensus = getattr(model, "consensus_", ())
-            has_one = np.shape(consensus) == on_train.shape
+            has_one = np.shape(consensus) == found[0].shape
             consensus = _numbers(consensus, train, classes) if has_one else None
         except Exception as error:
             raise ValueError(f"Method {name!r} failed on {where}: {error!r}") from error
-        yield name, on_train, on_test, consensus
+        yield name, found[0], found[1], consensus
 
 
 def _matrix(answers: Answers) -> np.ndarray:

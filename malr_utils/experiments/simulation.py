@@ -1,7 +1,8 @@
 """Figures 3 and 4: repeated cross-validation with simulated annotators."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +16,21 @@ from sklearn.utils import check_array
 from malr_utils.answers import Answers
 from malr_utils.data.uci import as_numbers, load_uci
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.folds import Design, Simulator
+from malr_utils.experiments.folds import Panel, Simulator, name_of, runs
 from malr_utils.experiments.folds import generator as generator
-from malr_utils.experiments.methods import Methods, Split, by_name, listed, predictions
+from malr_utils.experiments.methods import Methods, by_name, fit_each, listed
 from malr_utils.experiments.parallel import run_tasks
 
 METRICS = ["rmse", "train_acc", "test_acc"]
 POINT = ["dataset", "simulator", "p_label", "method"]
 MAX_CATEGORIES = 30  # a column of text with more values holds ids, prose or mistyped numbers
-Panel = tuple[str, str]  # data set and simulator
 Datasets = Mapping[str, tuple[ArrayLike, ArrayLike] | str] | Iterable[str]
 
 
 def compare_simulated(
     methods: Methods = s.SIMULATION_METHODS,
     datasets: Datasets = ("Iris", "Wine"),
-    simulator: str | Simulator = s.FLIPS,
+    simulator: Simulator = s.FLIPS,
     *,
     noise: Sequence[float] | None = None,
     p_labels: Sequence[float] = s.P_LABEL,
@@ -44,28 +44,27 @@ def compare_simulated(
 ) -> pd.DataFrame:
     """Any methods on any data under any crowd, as in `results/simulation.csv`.
 
-    methods : names of the paper's methods, or a dict from a name to an estimator or such a name.
-    datasets : names of the paper's data sets, or a dict from a name to `(X, y)` or such a name.
-    simulator : "label flips", "model noise", or a function `(X, y, rng)` → items × annotators.
-    noise : each annotator's p(flip) or σ; by default the paper's five.
-    checkpoints : a folder from which an interrupted run of the paper's methods resumes.
-    per_repeat : return each repeat's means, as in `results/simulation_repeats.csv`.
+    `docs/experiments.md` explains the arguments. `per_repeat` gives the rows before `summarise`.
     """
-    methods = by_name(methods)
-    design = Design(simulator, np.ravel(p_labels).tolist(), noise, folds, seed)
+    methods, title, p_labels = by_name(methods), name_of(simulator), np.unique(p_labels).tolist()
     if not isinstance(datasets, Mapping):
         datasets = {str(name): name for name in listed(datasets)}
-    data = {name: _as_numbers(name, source) for name, source in datasets.items()}
-    if repeats < 1 or not data:
+    if repeats < 1 or not datasets:
         raise ValueError("At least one repeat and one data set are needed.")
+    if not (p_labels and 0 < p_labels[0] <= p_labels[-1] <= 1):
+        raise ValueError(f"p_labels must list values above 0 and up to 1, not {p_labels}.")
+    if noise is not None and callable(simulator):
+        raise ValueError("noise is for the paper's simulators. Yours sets its own.")
+    data = {name: _as_numbers(name, source) for name, source in datasets.items()}
     # The slowest first, so that no core is left with a long task at the end.
     order = sorted(data, key=lambda name: -data[name][0].size * data[name][1].max())
-    grid = [(name, repeat) for name in order for repeat in range(repeats)]
-    tasks = [(*data[name], name, repeat, design, methods, settings) for name, repeat in grid]
+    grid = list(product(order, range(repeats)))
+    shared = p_labels, methods, settings, noise, folds, seed
+    tasks = [(*data[name], (name, simulator), repeat, *shared) for name, repeat in grid]
     outside = not all(isinstance(part, str) for part in (simulator, *methods.values()))
-    done = run_tasks(_repeat, tasks, design.name.capitalize(), checkpoints, n_jobs, outside)
+    done = run_tasks(run_repeat, tasks, title, checkpoints, n_jobs, outside)
     tables = dict(zip(grid, done, strict=True))
-    table = pd.concat([tables[name, r] for name in data for r in range(repeats)], ignore_index=True)
+    table = pd.concat([tables[key] for key in product(data, range(repeats))], ignore_index=True)
     return table if per_repeat else summarise(table, folds)
 
 
@@ -105,44 +104,32 @@ def _as_numbers(name: str, source: object) -> tuple[np.ndarray, np.ndarray]:
     return X, gold.label
 
 
-def _repeat(
+def run_repeat(
     X: np.ndarray,
     y: np.ndarray,
-    dataset: str,
+    panel: Panel,
     repeat: int,
-    design: Design,
-    methods: Methods,
-    settings: s.Settings,
+    p_labels: Sequence[float] = s.P_LABEL,
+    methods: Methods = s.SIMULATION_METHODS,
+    settings: s.Settings = s.SIMULATION,
+    *design: Any,
 ) -> pd.DataFrame:
+    """One repeat's means for each method and annotator. `design` is `runs`' noise, folds, seed."""
     rows, methods = [], by_name(methods)
-    any_named = any(isinstance(method, str) for method in methods.values())
-    for train, y_train, test, y_test, crowds in design.runs(
-        X, y, dataset, repeat, settings.standardise
-    ):
-        compact = _without_redundancy(train, test) if any_named else None
-        for p_label, answers in crowds.items():
-            true_accuracy = agreement_with(answers, y_train)
-            where = f"{dataset} at p(label) = {p_label}"
-            fits = predictions(methods, (train, test), answers, settings, where, compact)
-            for method, on_train, on_test, _ in fits:
-                rmse = np.sqrt(np.nanmean((agreement_with(answers, on_train) - true_accuracy) ** 2))
-                accuracy = 100 * (on_train == y_train).mean(), 100 * (on_test == y_test).mean()
-                rows.append((p_label, method, rmse, *accuracy))
-            for r, value in enumerate(true_accuracy, start=1):
-                rows.append((p_label, f"annotator {r}", np.nan, value, np.nan))
+    rotate = all(isinstance(method, str) for method in methods.values())  # a tree would notice
+    folds = runs(X, y, panel, repeat, p_labels, settings.standardise, rotate, *design)
+    for p_label, X_train, y_train, answers, X_test, y_test in folds:
+        true_accuracy = agreement_with(answers, y_train)
+        where = f"{panel[0]} at p(label) = {p_label}"
+        for method, train, test, _ in fit_each(methods, X_train, X_test, answers, settings, where):
+            rmse = np.sqrt(np.nanmean((agreement_with(answers, train) - true_accuracy) ** 2))
+            accuracy = 100 * (train == y_train).mean(), 100 * (test == y_test).mean()
+            rows.append((p_label, method, rmse, *accuracy))
+        for r, value in enumerate(true_accuracy, start=1):
+            rows.append((p_label, f"annotator {r}", np.nan, value, np.nan))
     table = pd.DataFrame(rows, columns=["p_label", "method", *METRICS])
-    table = table.assign(dataset=dataset, simulator=design.name, repeat=repeat)
+    table = table.assign(dataset=panel[0], simulator=name_of(panel[1]), repeat=repeat)
     return table.groupby([*POINT, "repeat"], sort=False).mean().reset_index()
-
-
-def _without_redundancy(train: np.ndarray, test: np.ndarray) -> Split:
-    """Rotate onto the directions that the training items span: 50 of Annealing's 77.
-
-    The optimal weights lie in that span and the penalty ignores rotations, so no prediction moves.
-    """
-    _, singular_values, directions = np.linalg.svd(train, full_matrices=False)
-    span = directions[singular_values > 1e-10 * singular_values[0]].T
-    return train @ span, test @ span
 
 
 def agreement_with(answers: Answers, labels: np.ndarray) -> np.ndarray:
@@ -158,30 +145,6 @@ def summarise(repeats: pd.DataFrame, folds: int = s.FOLDS) -> pd.DataFrame:
     table["ci_low"], table["ci_high"] = table["mean"] - half_width, table["mean"] + half_width
     table["n_runs"] = table.pop("count") * folds
     return table.reset_index()
-
-
-def runs(
-    X: np.ndarray, y: np.ndarray, panel: Panel, repeat: int, p_labels: Sequence[float], scale: bool
-) -> Iterator[tuple]:
-    """Yield (p_label, X_train, y_train, answers, X_test, y_test), as the paper's methods get it."""
-    for train, y_train, test, y_test, crowds in Design(panel[1], p_labels).runs(
-        X, y, panel[0], repeat, scale
-    ):
-        train, test = _without_redundancy(train, test)
-        yield from ((p, train, y_train, answers, test, y_test) for p, answers in crowds.items())
-
-
-def run_repeat(
-    X: np.ndarray,
-    y: np.ndarray,
-    panel: Panel,
-    repeat: int,
-    p_labels: Sequence[float] = s.P_LABEL,
-    methods: Methods = s.SIMULATION_METHODS,
-    settings: s.Settings = s.SIMULATION,
-) -> pd.DataFrame:
-    """One repeat's means over its folds, for each method and each simulated annotator."""
-    return _repeat(X, y, panel[0], repeat, Design(panel[1], p_labels), methods, settings)
 
 
 def run_grid(

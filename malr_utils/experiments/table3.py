@@ -13,7 +13,7 @@ from malr_utils.answers import locate
 from malr_utils.data.turk import TurkData, load_music, load_sentiment
 from malr_utils.experiments import paper
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.methods import Methods, by_name, listed, predictions
+from malr_utils.experiments.methods import Methods, by_name, fit_each, listed
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.features.text import lsa_features
 from malr_utils.models.checks import check_answers
@@ -30,12 +30,7 @@ def compare_turk(
     settings: s.Settings = s.TURK,
     n_jobs: int = -1,
 ) -> pd.DataFrame:
-    """Any methods on real crowds, as in `results/table3.csv`, with the paper's values beside them.
-
-    methods : names of the paper's methods, or a dict from a name to an estimator or such a name.
-    datasets : "sentiment", "music", both, or a dict from a name to `TurkData` or such a name.
-    features : what to call the features of a `TurkData`.
-    """
+    """Any methods on real crowds, as in `results/table3.csv`. See `docs/experiments.md`."""
     methods, tables = by_name(methods, (*s.METHODS, s.GOLD)), []
     named = {name: method for name, method in methods.items() if isinstance(method, str)}
     if not isinstance(datasets, Mapping):
@@ -44,11 +39,8 @@ def compare_turk(
         data = source if isinstance(source, TurkData) else load_paper_features(source)
         # The paper's methods share a start, so they run in turn. Any other is a task of its own.
         parts = [right_answers(dataset, data, named, settings)] if named else []
-        tasks = [
-            (dataset, data, {name: methods[name]}, settings)
-            for name in methods
-            if name not in named
-        ]
+        others = [{name: method} for name, method in methods.items() if name not in named]
+        tasks = [(dataset, data, other, settings) for other in others]
         parts += run_tasks(right_answers, tasks, dataset, n_jobs=n_jobs, outside_code=True)
         rows = pd.concat(map(accuracies, parts)).loc[list(methods)].reset_index(names="method")
         rows.insert(0, "dataset", dataset)
@@ -93,12 +85,9 @@ def right_answers(
             raise ValueError(f"{s.GOLD!r} needs one of the crowd's classes for each training item.")
         corrected = replace(answers, label=train_gold.to_numpy(int)[answers.item])
     right = {part: pd.DataFrame() for part in ("train", "test", "consensus")}
-    for name, *found in predictions(
-        methods, (train, test), answers, settings, dataset, gold=corrected
-    ):
-        for part, labels, gold in zip(
-            right, found, (train_gold, test_gold, train_gold), strict=True
-        ):
+    golds = train_gold, test_gold, train_gold
+    for name, *found in fit_each(methods, train, test, answers, settings, dataset, corrected):
+        for part, labels, gold in zip(right, found, golds, strict=True):
             if labels is not None:
                 right[part][name] = (gold == labels)[gold.notna()]
     return right
@@ -108,11 +97,8 @@ def _class_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray)
     """By row of `X`: NaN where gold is not known, and -1 for a class that no annotator gave."""
     items = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
     labels = pd.Series(np.full(len(items), None) if gold is None else gold)
-    if (
-        isinstance(X, pd.DataFrame)
-        and isinstance(gold, pd.Series)
-        and labels.index.isin(items).all()
-    ):
+    by_item = isinstance(X, pd.DataFrame) and isinstance(gold, pd.Series | dict)
+    if by_item and (labels.index.isin(items).all() or items.isin(labels.index).all()):
         labels = labels.reindex(items)
     if len(labels) != len(items):
         raise ValueError(f"There are {len(labels)} gold labels for {len(items)} items.")

@@ -10,6 +10,7 @@ METRIC_LABELS = {
     "train_acc": "Train accuracy (%)",
     "test_acc": "Test accuracy (%)",
 }
+FAR_BELOW = 20  # points: a reference line down there would squash the curves, so it is a note
 REFERENCE_STYLE: dict[str, dict] = {
     "Gold labels": {"linestyle": "-", "label": "Trained on gold labels"},
     "Commonest class": {"linestyle": (0, (6, 3)), "label": "Always the commonest class"},
@@ -37,20 +38,20 @@ def simulation_figure(
     for ((crowd, dataset), panel), row in zip(panels, axes, strict=True):
         title = dataset if len(simulators) == 1 else f"{dataset}, {crowd}"
         for (metric, label), ax in zip(METRIC_LABELS.items(), row, strict=True):
-            for method, line in panel[panel["metric"] == metric].groupby("method", sort=False):
-                style, line = (
-                    method_style(method, methods.index(method)),
-                    line.sort_values("p_label"),
-                )
+            points = panel[panel["metric"] == metric].sort_values("p_label", kind="stable")
+            for method, line in points.groupby("method", sort=False):
+                style = method_style(method, methods.index(method))
                 ax.plot(line["p_label"], line["mean"], label=method, **style)
                 band = line["p_label"], line["ci_low"], line["ci_high"]
                 ax.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0)
             if references is not None:
                 levels = references.query("dataset == @dataset and metric == @metric")
                 for name, level in levels.groupby("method", sort=False)["mean"].mean().items():
-                    ax.axhline(
-                        level, color="black", linewidth=0.8, zorder=1, **REFERENCE_STYLE[name]
-                    )
+                    if metric == "test_acc" and level < points["mean"].min() - FAR_BELOW:
+                        note = f"↓ {name}: {level:.0f}%"
+                        ax.text(0.98, 0.02, note, ha="right", transform=ax.transAxes)
+                    else:
+                        ax.axhline(level, color="k", lw=0.8, zorder=1, **REFERENCE_STYLE[name])
             ax.set(xlabel="p(label)", ylabel=label, title=title, xlim=(0, 1.04))
             ax.grid(axis="y", linewidth=0.4, alpha=0.5)
         if repeats is not None:

@@ -198,6 +198,8 @@ def test_the_figure_draws_any_method_and_the_references():
     drawn = {line.get_label(): line.get_ydata()[0] for line in figure.axes[2].lines}
     assert drawn["_mine"] == means(table, "_mine")[-1]
     assert drawn["Trained on gold labels"] == means(levels, s.GOLD)[-1]
+    assert [note.get_text() for note in figure.axes[2].texts] == ["↓ Commonest class: 33%"]
+    drawn = {line.get_label(): line.get_ydata()[0] for line in figure.axes[1].lines}
     assert drawn["Always the commonest class"] == pytest.approx(100 / 3)
     assert [text.get_text() for text in figure.legends[0].texts] == list(drawn)
     with pytest.raises(ValueError, match="label flips"):

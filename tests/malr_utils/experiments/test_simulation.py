@@ -4,8 +4,8 @@ import pytest
 from joblib import parallel_config
 
 from malr_utils import results, simulate
+from malr_utils.experiments import folds, simulation
 from malr_utils.experiments import settings as s
-from malr_utils.experiments import simulation
 from malr_utils.experiments.parallel import run_tasks
 
 IRIS = ("Iris", s.NOISE)
@@ -35,7 +35,7 @@ def test_dropping_redundant_directions_moves_no_prediction():
     rng = np.random.default_rng(0)
     train, test = rng.normal(size=(80, 3)) @ rng.normal(size=(3, 6)), rng.normal(size=(20, 6))
     Y = simulate.label_flips(1 * (train[:, 0] > 0), 2, s.P_FLIP, rng)
-    small_train, small_test = simulation._without_redundancy(train, test)
+    small_train, small_test = folds._without_redundancy(train, test)
     model = s.make_model(s.AUTHORS, [0, 1], s.SIMULATION)
     assert small_train.shape == (80, 3)
     expected = model.fit(train, Y).predict_proba(test)
