@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from malr_crowd.commands.flags import labels, paper
+from malr_crowd.extras import MissingExtra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     name = "malr"
     try:
-        args = _parser().parse_args(argv)
+        argv = list(sys.argv[1:] if argv is None else argv)
+        args = _parser().parse_args(argv, argparse.Namespace(argv=argv))
         name = f"malr {args.command}"
         command = import_module(f"malr_crowd.commands.{args.command}")  # the slow part of starting
         with warnings.catch_warnings():
@@ -22,10 +24,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"{name}: error: {error}", file=sys.stderr)
         return 1
     except (KeyboardInterrupt, ImportError, RuntimeError) as error:
-        if not _was_interrupted(error):
+        if _was_interrupted(error):
+            print(f"{name}: interrupted", file=sys.stderr)
+            return 130
+        if not isinstance(error, MissingExtra):
             raise
-        print(f"{name}: interrupted", file=sys.stderr)
-        return 130
+        print(f"{name}: error: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.consensus import saved
+from malr_crowd.extras import MissingExtra
 from malr_utils.files import data_dir
 from malr_utils.progress import progress
 
@@ -24,10 +25,6 @@ OLDEST_SAFE = 6  # earlier versions of sentence-transformers run the code in a m
 PROBE = "Two of the 3 annotators agreed: it's a naïve film, but GOOD fun!"
 SAME_VECTOR = 0.01  # relative distance; processors differ by far less
 BATCH = 256  # texts between writes to the cache
-
-
-class MissingEncoder(ImportError):
-    """The optional extra is not installed."""
 
 
 class Network(Protocol):
@@ -115,9 +112,9 @@ def load_network(name: str) -> Network:
     try:
         from sentence_transformers import SentenceTransformer
     except ImportError as error:
-        raise MissingEncoder(f"An encoder needs more packages ({error}): {INSTALL}.") from error
+        raise MissingExtra(f"An encoder needs more packages ({error}): {INSTALL}.") from error
     if int((found := version("sentence-transformers")).split(".")[0]) < OLDEST_SAFE:
-        raise MissingEncoder(f"sentence-transformers {found} is too old: {INSTALL}.")
+        raise MissingExtra(f"sentence-transformers {found} is too old: {INSTALL}.")
     offline = os.environ.get("MALR_OFFLINE", "0") not in ("", "0")
     try:
         return SentenceTransformer(name, trust_remote_code=False, local_files_only=offline)

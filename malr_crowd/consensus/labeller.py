@@ -17,9 +17,10 @@ from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.encoder import Encoder
 from malr_crowd.consensus.inputs import Columns, Given, Items, Words, as_items, batches, index_of
 from malr_crowd.readers.names import listing
-from malr_utils.answers import Answers, locate
+from malr_utils.answers import locate
 from malr_utils.models import checks
 from malr_utils.models.base import top_class
+from malr_utils.models.types import Classes, Labels, Seed
 
 KINDS: dict[str, type[Words | Columns | Encoder]] = {
     Words.kind: Words,
@@ -42,6 +43,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
     classes_ : the class names, in the order of `predict_proba`'s columns.
     unseen_accuracy_ : the share of new items that it should get right, estimated without gold.
     baseline_accuracy_ : the same for always guessing the commonest class.
+    n_items_ : the number of answered items that it learnt from.
     text_column_ : the name of the Series of texts that it learnt from, or None.
     model_ : the `CrowdClassifier`, with the consensus and the annotators. It is not saved.
     """
@@ -50,8 +52,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self,
         *,
         embed: str | Path | None = None,
-        classes: ArrayLike | None = None,
-        random_state: int | None = 0,
+        classes: Classes = None,
+        random_state: Seed = 0,
         verbose: bool = False,
     ) -> None:
         self.embed = embed
@@ -59,7 +61,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Given, y: Answers | ArrayLike, gold: ArrayLike | dict | None = None) -> Self:
+    def fit(self, X: Given, y: Labels, gold: ArrayLike | dict | None = None) -> Self:
         """`X` is texts or a table of numbers. A pandas index joins its rows to the answers `y`."""
         items = as_items(X)
         answers = checks.check_answers(y, items, items.shape[0])
@@ -70,7 +72,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         ).fit(inputs.fit_transform(items), answers, gold=gold)
         self.model_, self.inputs_, self.classes_ = model, inputs, model.classes_
         self.coef_, self.intercept_ = model.coef_, model.intercept_
-        self.shares_ = model.consensus_proba_.mean(axis=0)
+        self.shares_ = model.consensus_proba_[answers.per_item > 0].mean(axis=0)
+        self.n_items_ = int(np.count_nonzero(answers.per_item))
         self.unseen_accuracy_ = getattr(model, "unseen_accuracy_", 0.0)
         self.baseline_accuracy_ = getattr(model, "baseline_accuracy_", 0.0)
         is_named = isinstance(items, pd.Series) and items.name is not None
@@ -124,9 +127,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         by_class = pd.DataFrame(proba, columns=[f"p_{name}" for name in self.classes_])
         return pd.concat([table, by_class], axis=1)
 
-    def score(
-        self, X: Given, y: Answers | ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
+    def score(self, X: Given, y: Labels, sample_weight: ArrayLike | None = None) -> float:
         """The share of the answers in `y` that are predicted: for true labels, the accuracy."""
         items = as_items(X)
         predicted = top_class(self.predict_proba(items))
@@ -137,6 +138,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
         return float(np.average(predicted[answers.item] == label, weights=weights))
 
+    def describe(self) -> str:
+        """In a sentence or two, how far its labels for new items can be trusted."""
+        check_is_fitted(self)
+        unseen, baseline = self.unseen_accuracy_, self.baseline_accuracy_
+        luck = 2 * np.sqrt(baseline * (1 - baseline) / self.n_items_)  # two standard errors
+        return (
+            f"The classifier should label about {min(unseen, 0.99):.0%} of new items rightly; "
+            f"always guessing the commonest class would get {baseline:.0%}."
+        ) + " It is not clearly better than that guess." * bool(unseen < baseline + luck)
+
     def save(self, path: str | Path) -> None:
         """Write `malr_model.npz` in the folder `path`, or else the `.npz` file that it names."""
         check_is_fitted(self)
@@ -144,6 +155,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             "classes": pd.Series(self.classes_).infer_objects().tolist(),
             "features": self.inputs_.kind,
             "text_column": self.text_column_,
+            "n_items": self.n_items_,
             "unseen_accuracy": float(self.unseen_accuracy_),
             "baseline_accuracy": float(self.baseline_accuracy_),
             "coef": self.coef_,
@@ -171,6 +183,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             self.coef_ = saved.numbers(fields, "coef", len(classes), self.inputs_.width)
             self.intercept_ = saved.numbers(fields, "intercept", len(classes))
             self.shares_ = saved.numbers(fields, "shares", len(classes))
+            self.n_items_ = max(int(fields["n_items"]), 1)
             self.unseen_accuracy_ = float(fields["unseen_accuracy"])
             self.baseline_accuracy_ = float(fields["baseline_accuracy"])
             self.text_column_ = fields["text_column"] and str(fields["text_column"])

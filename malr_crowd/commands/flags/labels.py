@@ -9,16 +9,40 @@ OUTPUTS = ("items.csv", "annotators.csv", "report.html")
 
 
 def fit(parser: argparse.ArgumentParser) -> None:
-    """Find each item's label, and tell good annotators from random ones."""
+    """Find each item's label, tell good annotators from random ones, and save a classifier."""
     add = parser.add_argument
-    add("answers", type=Path, metavar="ANSWERS", help="CSV, TSV, xlsx or Label Studio JSON")
-    add("--out", type=Path, required=True, metavar="DIR", help=f"for {', '.join(OUTPUTS)}")
+    add("files", nargs="+", type=Path, metavar="ANSWERS", help="one file, or one per annotator")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help=f"for {', '.join(OUTPUTS)} and the model",
+    )
     features = parser.add_mutually_exclusive_group().add_argument
     features("--features", type=Path, metavar="FILE", help="a row of numbers for each item")
     features("--text", metavar="COLUMN", help="learn from this column of ANSWERS")
+    add("--embed", metavar="MODEL", help="encode --text with this Hugging Face model, or folder")
     add("--gold", type=Path, metavar="FILE", help="the true labels of some items")
     add("--gold-label", metavar="COLUMN", help="the gold file's label column")
     add_reading_flags(parser)
+
+
+def predict(parser: argparse.ArgumentParser) -> None:
+    """Label new texts or rows of features with the classifier that `malr fit` saved."""
+    add = parser.add_argument
+    add("model", type=Path, metavar="DIR", help="the --out of malr fit")
+    add("items", type=Path, metavar="NEW_ITEMS", help="a table, or a .txt with one text a line")
+    add("--out", type=Path, required=True, metavar="FILE", help="a CSV of labels and confidence")
+    add("--embed", metavar="MODEL", help="where the model's encoder is, if it has moved")
+    add = parser.add_argument_group(
+        "reading", "Only where the file does not say enough."
+    ).add_argument
+    add("--text", metavar="COLUMN", help="the texts; default: the column that fit was given")
+    add("--item", metavar="COLUMN", help="the column that names the items")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether NEW_ITEMS has a header")
+    add("--sheet", metavar="NAME", help="the workbook's sheet with the items")
+    add("--encoding", metavar="NAME", help="of a text file, such as cp1250")
 
 
 def agreement(parser: argparse.ArgumentParser) -> None:
