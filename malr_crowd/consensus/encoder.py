@@ -7,6 +7,7 @@ import sqlite3
 import warnings
 from contextlib import closing
 from functools import cached_property
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol, Self
@@ -110,14 +111,14 @@ def load_network(name: str) -> Network:
     if not Path(name).is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
         raise ValueError(f"The encoder {name!r} is neither a folder nor a name on Hugging Face.")
     try:
-        from sentence_transformers import SentenceTransformer
+        library = import_module("sentence_transformers")  # so that mypy does not read all PyTorch
     except ImportError as error:
         raise MissingExtra(f"An encoder needs more packages ({error}): {INSTALL}.") from error
     if int((found := version("sentence-transformers")).split(".")[0]) < OLDEST_SAFE:
         raise MissingExtra(f"sentence-transformers {found} is too old: {INSTALL}.")
     offline = os.environ.get("MALR_OFFLINE", "0") not in ("", "0")
     try:
-        return SentenceTransformer(name, trust_remote_code=False, local_files_only=offline)
+        return library.SentenceTransformer(name, trust_remote_code=False, local_files_only=offline)
     except Exception as error:  # from the network, the hub, or any of the model's files
         cause = " ".join(str(error).split())
         if "trust_remote_code" in cause:

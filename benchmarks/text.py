@@ -1,0 +1,66 @@
+"""Learning from text against scikit-learn's five-fold LogisticRegressionCV on the same features."""
+
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegressionCV
+from threadpoolctl import threadpool_limits
+
+from malr_crowd import Labeller
+from malr_crowd.consensus.text import tfidf
+from malr_utils import Answers
+from malr_utils.data.turk import load_sentiment
+from malr_utils.simulate import mixed_crowd
+
+N_ITEMS, N_CLASSES, N_WORDS, WORDS_PER_TEXT = 20_000, 3, 20_000, 12
+
+
+def sentiment(shuffled: bool) -> tuple[list[str], Answers]:
+    """Shuffled, the sentences say nothing of their labels."""
+    data = load_sentiment()
+    texts = data.train["text"].sample(frac=1, random_state=0) if shuffled else data.train["text"]
+    return texts.tolist(), data.answers.align(data.train.index)
+
+
+def simulated(telling: float) -> tuple[list[str], Answers]:
+    """Made-up words at Zipf's frequencies. The share `telling` of them depend on the class."""
+    rng = np.random.default_rng(0)
+    answers, truth, _ = mixed_crowd(N_ITEMS, N_ITEMS // 100, N_CLASSES, 3, rng)
+    letters = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (N_WORDS, 8))
+    words = np.array(["".join(row[: rng.integers(2, 9)]) for row in letters])
+    frequency = 1 / np.arange(1, N_WORDS + 1)
+    drawn = rng.choice(N_WORDS, (N_ITEMS, WORDS_PER_TEXT), p=frequency / frequency.sum())
+    drawn += (rng.random(drawn.shape) < telling) * 1_000 * (truth[:, None] + 1)
+    return [" ".join(row) for row in words[drawn % N_WORDS]], answers
+
+
+CASES = {
+    "sentiment": partial(sentiment, shuffled=False),
+    "sentiment, shuffled": partial(sentiment, shuffled=True),
+    "simulated": partial(simulated, telling=0.3),
+    "simulated, saying nothing": partial(simulated, telling=0),
+}
+
+
+def cpu_seconds(job: Callable[..., object], *args: object) -> float:
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        start = time.process_time()
+        job(*args)
+        return time.process_time() - start
+
+
+def compare(texts: list[str], answers: Answers) -> dict[str, float]:
+    """Our time includes TF-IDF and the annotators. Theirs is given the features and the vote."""
+    ours = cpu_seconds(Labeller().fit, texts, answers)
+    features, vote = tfidf().fit_transform(texts), answers.votes().argmax(axis=1)
+    theirs = cpu_seconds(LogisticRegressionCV(cv=5).fit, features, vote)
+    return {"texts": len(texts), "ours": ours, "scikit-learn": theirs, "ratio": ours / theirs}
+
+
+def run() -> pd.DataFrame:
+    rows = {name: compare(*load()) for name, load in CASES.items()}
+    return pd.DataFrame.from_dict(rows, orient="index")
