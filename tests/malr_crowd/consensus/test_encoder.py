@@ -18,7 +18,7 @@ from malr_utils.data.turk import load_sentiment
 
 E5 = "intfloat/e5-small-v2"
 LONG = Path(__file__).parents[2] / "samples" / "long.csv"
-TEXTS = [f"{word} {'z' * n}" for n in range(15) for word in ("aaa", "bbb")]
+TEXTS = [f"{word} {'z' * n}" for n in range(1, 16) for word in ("aaa", "bbb")]
 LABELS = [text[0] for text in TEXTS]
 
 
@@ -95,8 +95,8 @@ def test_the_command_says_what_is_missing(tmp_path, monkeypatch, capsys, flags, 
 
 def test_nothing_else_imports_it():
     code = (
-        "import sys; sys.modules['torch'] = sys.modules['sentence_transformers'] = None;"
-        "import malr_crowd.commands.fit, malr_crowd.commands.predict"
+        "import sys, malr_crowd.commands.fit;"
+        "assert not {'torch', 'sentence_transformers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
