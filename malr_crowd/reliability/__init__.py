@@ -1,0 +1,1 @@
+"""Does `LocalMALR` help? The experiments and figures of notebook 12."""
