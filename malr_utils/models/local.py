@@ -18,8 +18,9 @@ from malr_utils.models.malr import MALR, agrees_with_classifier
 from malr_utils.models.types import Classes, Features, Seed
 from malr_utils.softmax import Matrix
 
-STANDARD_ERRORS = 2  # by which the evidence for slopes must exceed chance before it counts
+STANDARD_ERRORS = 3  # by which the evidence for slopes must exceed chance before it counts
 SAMPLE = 500  # of an annotator's items: enough to tell how alike they are
+ROUNDING = 1e-9
 NEARLY_SURE = 1 - 1e-12  # a π of exactly 0 or 1 has no log-odds
 
 
@@ -102,7 +103,7 @@ class Region:
         self.slopes = np.zeros(rows.shape[1])
         # Centring is done inside the products, so that sparse rows stay sparse.
         along = rows @ self.centre
-        self.lengths = row_norms(rows, squared=True) - 2 * along + self.centre @ self.centre
+        self.spread = row_norms(rows, squared=True).sum() - len(own) * self.centre @ self.centre
         step = 1 + len(own) // SAMPLE
         products = safe_sparse_dot(rows[::step], rows[::step].T, dense_output=True)
         products += self.centre @ self.centre - along[::step] - along[::step, None]
@@ -138,13 +139,14 @@ class Region:
 def learn_sd(regions: list[Region], reliable: np.ndarray) -> float:
     """The slopes' deviation, by moments: do an annotator's errors go together on similar items?
 
-    With e the errors of one π, the sum over pairs of their items of eᵢ eⱼ xᵢᵀxⱼ is about
+    With e the errors of one π, |Σ eᵢ xᵢ|² exceeds its mean over shuffles of e by about
     sd² × information, give or take √(2 × information), where information is var(e)² Σ (xᵢᵀxⱼ)².
     """
     evidence = information = 0.0
     for region in regions:
         errors = reliable[region.own] - reliable[region.own].mean()
-        evidence += (region.pull(errors) ** 2).sum() - errors**2 @ region.lengths
+        if_shuffled = errors @ errors * region.spread / max(len(errors) - 1, 1)
+        evidence += (region.pull(errors) ** 2).sum() - if_shuffled
         information += errors.var() ** 2 * region.likeness
     excess = evidence - STANDARD_ERRORS * np.sqrt(2 * information)
-    return float(np.sqrt(excess / information)) if min(excess, information) > 0 else 0.0
+    return float(np.sqrt(excess / information)) if min(excess, information) > ROUNDING else 0.0
