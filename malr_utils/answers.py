@@ -1,13 +1,13 @@
 """The table of answers: who gave which label to which item, one entry per answer."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
@@ -34,17 +34,18 @@ class Answers:
     ordered: bool = False  # True if `classes` runs from the lowest grade to the highest
 
     @classmethod
-    def from_columns(cls, item: Any, annotator: Any, label: Any) -> "Answers":
+    def from_columns(cls, item: Iterable, annotator: Iterable, label: Iterable) -> "Answers":
         """From three columns of names. A missing label is no answer, but its names are kept."""
-        item, items = _encode(item, "item")
-        annotator, annotators = _encode(annotator, "annotator")
-        label = pd.Series(label)
-        given = label.notna().to_numpy()
-        label, classes = _encode_labels(label[given].to_numpy())
-        return cls(item[given], annotator[given], label, items, annotators, classes)
+        what, items = _encode(item, "item")
+        who, annotators = _encode(annotator, "annotator")
+        labels = pd.Series(label)
+        given = labels.notna().to_numpy()
+        said, classes, ordered = _encode_labels(labels[given].to_numpy(), [labels.dtype])
+        answers = cls(what[given], who[given], said, items, annotators, classes, ordered=ordered)
+        return answers.once_each()
 
     @classmethod
-    def from_matrix(cls, Y: Any, missing: Any = None) -> "Answers":
+    def from_matrix(cls, Y: ArrayLike, missing: Hashable = None) -> "Answers":
         """From items × annotators, or a vector. NaN, None and `missing` mean "not answered"."""
         if sparse.issparse(Y):
             raise ValueError("Y is sparse, where 0 could be a class or a gap: use read_answers.")
@@ -57,18 +58,33 @@ class Answers:
         if missing is not None:
             given[given] = values[given] != missing
         item, annotator = np.nonzero(given)
-        label, classes = _encode_labels(values[given])
+        dtypes = Y.dtypes if isinstance(Y, pd.DataFrame) else [getattr(Y, "dtype", None)]
+        label, classes, ordered = _encode_labels(values[given], dtypes)
+        if classes.dtype.kind == "f" and (classes * 2 % 1).any() and len(classes) > len(label) / 2:
+            raise ValueError("Unknown label type: continuous. Pass ratings through read_answers.")
         if doubt := _doubt_about(label, classes, values.shape):
             warnings.warn(doubt, DataConversionWarning, stacklevel=2)
         items = Y.index if isinstance(Y, pd.DataFrame | pd.Series) else pd.RangeIndex(len(values))
-        annotators = (
-            _annotator_names(Y.columns)
-            if isinstance(Y, pd.DataFrame)
-            else pd.RangeIndex(values.shape[1])
-        )
-        return cls(item, annotator, label, items, annotators, classes, aligned=True)
+        names = _annotators(Y) if isinstance(Y, pd.DataFrame) else pd.RangeIndex(values.shape[1])
+        return cls(item, annotator, label, items, names, classes, aligned=True, ordered=ordered)
 
-    def align(self, index: Any) -> "Answers":
+    def once_each(self) -> "Answers":
+        """An annotator's commonest label for an item counts once; a tie counts as no answer."""
+        pair = pd.Series(self.item * len(self.annotators) + self.annotator)
+        if not (repeats := pair.duplicated().sum()):
+            return self
+        times = pair.groupby([pair, self.label]).transform("size")
+        is_top = times == times.groupby(pair).transform("max")
+        best = pd.DataFrame({"pair": pair, "label": self.label})[is_top].drop_duplicates()
+        kept = best.index[~best["pair"].duplicated(keep=False)]
+        note = f"Merged {repeats:,} repeated answer{'s' * int(repeats > 1)}: an annotator's "
+        note += "commonest label for an item counts once."
+        if ties := len(pair) - repeats - len(kept):
+            note += f" Left out {ties:,} tie{'s' * int(ties > 1)}."
+        codes = {name: getattr(self, name)[kept] for name in ("item", "annotator", "label")}
+        return replace(self, **codes, notes=(*self.notes, note))
+
+    def align(self, index: Iterable) -> "Answers":
         """The same answers with `index` as the items, in that order."""
         index = index if isinstance(index, pd.Index) else pd.Index(list(index))
         if index.equals(self.items):
@@ -87,16 +103,18 @@ class Answers:
             data = data.reset_index(drop=True).reindex(locate(index, self.items)).set_axis(index)
         return replace(self, item=item, items=index, aligned=True, item_data=data)
 
-    def with_classes(self, classes: Iterable[Any]) -> "Answers":
+    def with_classes(self, classes: Iterable) -> "Answers":
         """The same answers over `classes`, in that order; some may have no answer."""
         names = pd.Index(list(classes))
         if names.has_duplicates:
             raise ValueError(f"classes lists {names[names.duplicated()][0]!r} twice.")
-        label = locate(self.classes, names)[self.label]
+        position = locate(self.classes, names)
+        label = position[self.label]
         if (label < 0).any():
             stray = self.classes.tolist()[self.label[label < 0][0]]
             raise ValueError(f"The label {stray!r} is not in classes={names.tolist()}.")
-        return replace(self, label=label, classes=names.to_numpy())
+        ordered = self.ordered and bool((np.diff(position) > 0).all())
+        return replace(self, label=label, classes=names.to_numpy(), ordered=ordered)
 
     def votes(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Items × classes: the number of answers, or the sum of their weights."""
@@ -144,13 +162,8 @@ class Answers:
 
     def to_frame(self) -> pd.DataFrame:
         """One row per answer, under the original names."""
-        return pd.DataFrame(
-            {
-                "item": self.items[self.item],
-                "annotator": self.annotators[self.annotator],
-                "label": self.classes[self.label],
-            }
-        )
+        names = {"item": self.items[self.item], "annotator": self.annotators[self.annotator]}
+        return pd.DataFrame({**names, "label": self.classes[self.label]})
 
     # Length, shape and row selection let scikit-learn split the answers by item.
 
@@ -161,7 +174,7 @@ class Answers:
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, rows: Any) -> "Answers":
+    def __getitem__(self, rows: np.ndarray | list | slice | int) -> "Answers":
         rows = np.atleast_1d(np.arange(len(self))[rows])
         kept = self.incidence[rows].tocoo()
         times = kept.data.astype(int)
@@ -175,7 +188,7 @@ class Answers:
             item_data=None if self.item_data is None else self.item_data.iloc[rows],
         )
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         """One dictionary per item, from annotator to label."""
         rows = np.array([{} for _ in self.items], dtype=object)
         names = self.annotators[self.annotator], self.classes[self.label]
@@ -190,50 +203,48 @@ class Answers:
         )
 
 
-def locate(names: Any, among: Any) -> np.ndarray:
+def locate(names: Iterable, among: Iterable) -> np.ndarray:
     """The position of each name, or -1. The 7 or 7.0 of a DataFrame finds the "7" of a file."""
-    names, among = pd.Index(names), pd.Index(among)
-    position = among.get_indexer(names)
-    if (position < 0).any() and (as_text := among.map(_as_text)).is_unique:
-        position = np.where(position < 0, as_text.get_indexer(names.map(_as_text)), position)
+    wanted, known = pd.Index(names), pd.Index(among)
+    position = known.get_indexer(wanted)
+    if (position < 0).any() and (as_text := known.map(_as_text)).is_unique:
+        position = np.where(position < 0, as_text.get_indexer(wanted.map(_as_text)), position)
     return position
 
 
-def _encode(column: Any, role: str) -> tuple[np.ndarray, pd.Index]:
+def _encode(column: Iterable, role: str) -> tuple[np.ndarray, pd.Index]:
     """Codes and names, sorted so that neither row order nor 2 against "2" changes them."""
     codes, uniques = pd.factorize(pd.Series(column))
     if (codes < 0).any():
         raise ValueError(f"Answer number {np.argmax(codes < 0) + 1} names no {role}.")
     names = pd.Index(np.asarray(uniques), name=role)
-    text = names.map(str).tolist()
-    keys = [(0, len(name), name) if name.isdecimal() else (1, 0, name) for name in text]
+    keys = [(0, len(n), n) if n.isdecimal() else (1, 0, n) for n in map(str, names.tolist())]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
     return np.argsort(order)[codes], names[order]
 
 
-def _encode_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _encode_labels(labels: np.ndarray, dtypes: Iterable) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Codes, classes, and whether these are in order: numbers, or pandas' ordered categories."""
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: labels must be class names.")
     codes, classes = pd.factorize(labels, sort=True)
     if classes.dtype == object:
         classes = pd.Index(classes).infer_objects().to_numpy()
-    if classes.dtype.kind == "f":
-        if not np.isfinite(classes).all():
-            raise ValueError("The labels contain infinity.")
-        if (classes * 2 % 1).any():  # half steps, as in star ratings, can be classes
-            raise ValueError("Unknown label type: continuous. Labels must name classes.")
-    if len(classes) > MAX_CLASSES:
-        raise ValueError(
-            f"{len(classes):,} different labels; the limit is {MAX_CLASSES:,} classes."
-        )
-    return codes, classes
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError("The labels contain infinity.")
+    if (n := len(classes)) > MAX_CLASSES:
+        raise ValueError(f"{n:,} different labels; the limit is {MAX_CLASSES:,} classes.")
+    for scale in (dtype.categories for dtype in dtypes if getattr(dtype, "ordered", False)):
+        if ((grade := scale.get_indexer(classes)) >= 0).all():
+            return np.argsort(np.argsort(grade))[codes], classes[np.argsort(grade)], True
+    return codes, classes, classes.dtype.kind in "iuf"
 
 
-def _as_text(name: Any) -> str:
+def _as_text(name: object) -> str:
     return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
-def _as_array(Y: Any) -> np.ndarray:
+def _as_array(Y: ArrayLike) -> np.ndarray:
     """Without numpy's retyping, which turns NaN among strings into "nan", and 1 into 1.0."""
     if isinstance(Y, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(Y), np.array(None), Y.data)
@@ -242,7 +253,8 @@ def _as_array(Y: Any) -> np.ndarray:
     return np.array(Y, dtype=object) if isinstance(Y, list | tuple) else np.asarray(Y)
 
 
-def _annotator_names(columns: pd.Index) -> pd.Index:
+def _annotators(Y: pd.DataFrame) -> pd.Index:
+    columns = Y.columns
     if {"annotator", "worker", "rater", "coder"} & {str(name).lower() for name in columns}:
         raise ValueError("Y looks like one answer a row: pass it through read_answers.")
     if columns.nlevels == 2 and columns.get_level_values(0).nunique() == 1:  # as pivot leaves it
@@ -256,12 +268,7 @@ def _doubt_about(label: np.ndarray, classes: np.ndarray, shape: tuple[int, ...])
     if len(names) > max(30, shape[0] / 2):
         return f"Y has {len(names)} classes on {shape[0]} items. Does it hold ids or free text?"
     if "" in names or len(set(names)) < len(names):
-        return (
-            "Some labels are blank, or differ only in case or spacing. read_answers tidies those."
-        )
+        return "Some labels are blank, or differ only in case or spacing: use read_answers."
     if "-1" in names and shape[1] > 1 and (label == names.index("-1")).sum() > np.prod(shape) / 2:
-        return (
-            '-1 fills most cells and is read as a class. If it means "not answered", '
-            "use read_answers(Y, missing=-1)."
-        )
+        return "-1 fills most cells. If it marks a gap, use read_answers(Y, missing=-1)."
     return None

@@ -84,7 +84,12 @@ def read_answers(
     table["label"] = unify(_without(table["label"], missing, notes), key, "class", notes)
     table["annotator"] = _unify_annotators(table, key, notes)
     _check_labels(table["label"], where, classes is not None, notes)
-    answers = _one_answer_each(_encode(table), notes)
+    answers = _encode(table)
+    notes += answers.notes
+    order = np.lexsort((answers.annotator, answers.item))
+    answers = replace(
+        answers, **{k: getattr(answers, k)[order] for k in ("item", "annotator", "label")}
+    )
     answers = _order_classes(answers, classes, key)
     _check_items(answers, notes)
     answers = replace(answers, notes=tuple(notes), item_data=_by_item(data, answers.items, text))

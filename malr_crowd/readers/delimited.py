@@ -1,64 +1,71 @@
 """Split CSV-like text into cells, whichever separator it uses."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
 from malr_crowd.readers.names import role
 
 SEPARATORS = "\t;|,"  # on a tie the comma loses, since it may be a decimal comma
+MAX_COLUMNS, MAX_CELLS = 50_000, 200_000_000
 
 
 class Delimited:
-    """The text of a table with its separator, its quoting and the width of its longest row."""
+    """The text of a table, with its separator, its quoting and its size."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, open_text: Callable[[], TextIO], file: str) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2**30))
-        hint = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)  # Excel's own first line
-        self.data = (text[hint.end() :] if hint else text).encode()
+        self.open_text = open_text
+        with open_text() as text:
+            hint = re.match(r'"?sep=(.)"?\n', text.readline(), re.IGNORECASE)  # Excel's own line
+        self.first_line = int(bool(hint))
         self.quoting: Any = csv.QUOTE_MINIMAL
         self.separator = hint[1] if hint else max(SEPARATORS, key=self._fit)
         known, evenness = self._fit(self.separator)
         if not hint and not known and self._fit(" ")[1] > 2 * evenness:  # the last resort
             self.separator = " "
-        self.width = self._check_quotes(file)
+        if not hint and not known and role(self._top_line()) == "content":
+            self.separator = "\x1f"  # one column of texts, whose commas separate nothing
+        self.height, self.width = self._measure(file)
+        if self.width > MAX_COLUMNS:
+            raise ValueError(f"{file} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}.")
 
     def rows(self, separator: str | None = None, strict: bool = False) -> Any:
-        return csv.reader(
-            self._lines(),
-            delimiter=separator or self.separator,
-            quoting=self.quoting,
-            skipinitialspace=True,
-            strict=strict,
-        )
+        options = {"quoting": self.quoting, "skipinitialspace": True, "strict": strict}
+        return csv.reader(self._lines(), delimiter=separator or self.separator, **options)
 
-    def frame(self, skip: int, text_columns: list[int]) -> pd.DataFrame:
-        """All but the first `skip` rows. Other columns become floats, or raise ValueError."""
+    def frames(self, skip: int, size: int, floats: Iterable[int] = ()) -> Iterator[pd.DataFrame]:
+        """All but the first `skip` rows, `size` at a time. Text among `floats` is a ValueError."""
         reader = self.rows()
         list(islice(reader, skip))
-        stream = io.BytesIO(self.data)
-        list(islice(stream, reader.line_num))
-        return pd.read_csv(
-            stream,
-            sep=self.separator,
-            quoting=self.quoting,
-            skipinitialspace=True,
-            names=range(self.width),
-            dtype=dict.fromkeys(range(self.width), float) | dict.fromkeys(text_columns, object),
-            keep_default_na=False,
-            na_values=[""],
-            skip_blank_lines=False,
-            float_precision="round_trip",
-        )
+        with self.open_text() as text:
+            list(islice(text, self.first_line + reader.line_num))
+            yield from pd.read_csv(
+                text,
+                sep=self.separator,
+                quoting=self.quoting,
+                skipinitialspace=True,
+                names=range(self.width),
+                dtype=dict.fromkeys(range(self.width), object) | dict.fromkeys(floats, float),
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                float_precision="round_trip",
+                chunksize=size,
+            )
 
     def _lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="\n")
+        with self.open_text() as text:
+            yield from islice(text, self.first_line, None)
+
+    def _top_line(self) -> str:
+        line = next(self._lines(), "")
+        return "" if set(line) & set(SEPARATORS) else line
 
     def _fit(self, separator: str) -> tuple[int, int]:
         """How many known headers the separator reveals, and how evenly it splits the rows."""
@@ -67,20 +74,21 @@ class Delimited:
         widths = Counter(map(len, rows))
         return max(known, default=0), len(rows) + max(widths.values(), default=0)
 
-    def _check_quotes(self, file: str) -> int:
-        """The longest row. A quote left open would swallow the following rows unnoticed."""
-        reader, width, line = self.rows(strict=True), 0, 0
+    def _measure(self, file: str) -> tuple[int, int]:
+        """Rows and columns. A quote left open would swallow the following rows unnoticed."""
+        widths: Counter[int] = Counter()
         try:
-            for row in reader:
-                width, line = max(width, len(row)), reader.line_num
+            widths.update(map(len, self.rows(strict=True)))
         except csv.Error:
             if self.separator == "\t":  # many programs write tabs with no quoting at all
                 self.quoting = csv.QUOTE_NONE
             rows = self.rows()
+            widths = Counter(map(len, islice(rows, widths.total())))
+            line = rows.line_num
             for row in rows:
-                if rows.line_num > line and any("\n" in cell for cell in row):
+                if any("\n" in cell for cell in row):
                     raise ValueError(
                         f"A quotation mark in {file} is left open, at or after line {line + 1}."
                     ) from None
-                width = max(width, len(row))
-        return width
+                widths[len(row)] += 1
+        return widths.total(), max(widths, default=0)

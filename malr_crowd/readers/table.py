@@ -1,21 +1,22 @@
 """Find the table in a file: below any title, under its header if it has one, with cells as text."""
 
+import csv
+import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from malr_crowd.readers.delimited import Delimited
+from malr_crowd.readers.delimited import MAX_CELLS, Delimited
 from malr_crowd.readers.label_studio import read_json
 from malr_crowd.readers.names import header_key, listing, role
-from malr_crowd.readers.text import read_text
+from malr_crowd.readers.text import find_encoding, read_text
+from malr_crowd.readers.workbook import read_sheet
 
-SAMPLE_ROWS, MAX_TITLE_ROWS = 1_000, 30
+SAMPLE_ROWS, MAX_TITLE_ROWS, CHUNK_CELLS, SMALL_FILE = 1_000, 30, 500_000, 2**20
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 # Not "1.234", whose point may separate thousands.
 FLOAT = re.compile(r"(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d*\.\d+([eE][-+]?\d+)?")
@@ -28,7 +29,7 @@ def read_table(
     header: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    known: Iterable[Any] = (),
+    known: Iterable[Hashable] = (),
     floats: bool = False,
 ) -> pd.DataFrame:
     """The cells, indexed by row number. With no header, the columns are numbered from 1.
@@ -36,99 +37,135 @@ def read_table(
     `known` are headers to expect. `floats` saves memory by parsing columns of plain decimals.
     """
     path = Path(path)
+    if _is_workbook(path):
+        cells = read_sheet(path, sheet, notes)
+        rows = cells.head(SAMPLE_ROWS).fillna("").to_numpy().tolist()
+        start, names = _find_header(rows, header, known, path.name, notes)
+        frame = cells.iloc[start:]
+    else:
+        if sheet is not None:
+            raise ValueError(f"--sheet is for workbooks, and {path.name} is not one.")
+        text = read_text(path, encoding, notes)
+        text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
+        if _is_json(path, text):
+            return read_json(text, path.name, notes)
+        if re.match(r"(T\d+\t\S+ \d+ [\d; ]+\t)", text) or path.suffix == ".ann":
+            raise ValueError(f"{path.name} is a brat file. Spans by character offset are not read.")
+        data = text.encode()
+        source = Delimited(lambda: io.TextIOWrapper(io.BytesIO(data), "utf-8"), path.name)
+        if source.height * source.width > MAX_CELLS:
+            size = f"{source.height:,} rows of {source.width:,} columns"
+            raise ValueError(f"{path.name} has {size}; the limit is {MAX_CELLS:,} cells.")
+        rows = _sample(source)
+        start, names = _find_header(rows, header, known, path.name, notes)
+        frame = _parse(source, start, _decimal_columns(rows[start:], names) if floats else [])
+    frame = _name_columns(frame, start, names, path.name)
+    frame = frame.drop(columns=_blank_columns(frame, names))
+    return _without_total(_without_units(frame, path.name, notes), path.name, notes)
+
+
+def read_chunks(
+    path: str | Path,
+    notes: list[str] | None = None,
+    *,
+    rows: int = 10_000,
+    header: bool | None = None,
+    encoding: str | None = None,
+    known: Iterable[Hashable] = (),
+) -> Iterator[pd.DataFrame]:
+    """What `read_table` gives, at most `rows` rows at a time. Workbooks and JSON are read whole."""
+    path, notes = Path(path), [] if notes is None else notes
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        is_json = _is_json(path, file.read(100))
+    if is_json or _is_workbook(path) or path.stat().st_size < SMALL_FILE:
+        frame = read_table(path, notes, header=header, encoding=encoding, known=known)
+        yield from (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
+        return
+    encoding = encoding or find_encoding(path, notes)
+    codec = "utf-8-sig" if header_key(encoding) == "utf8" else encoding
+    try:
+        source = Delimited(lambda: path.open(encoding=codec), path.name)
+    except (UnicodeError, LookupError, csv.Error) as error:
+        raise ValueError(f"{path.name} cannot be read as {encoding} text: {error}.") from None
+    start, names = _find_header(_sample(source), header, known, path.name, notes)
+    columns = None
+    for cells in source.frames(start, min(rows, 1 + CHUNK_CELLS // source.width)):
+        frame = _name_columns(cells, start, names, path.name)
+        start += len(cells)
+        if columns is None:
+            columns = frame.columns.drop(_blank_columns(frame, names))
+            frame = _without_units(frame, path.name, notes)
+        if start == source.height:
+            frame = _without_total(frame, path.name, notes)
+        if len(frame):
+            yield frame.reindex(columns=columns)
+
+
+def _is_workbook(path: Path) -> bool:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"\xd0\xcf\x11\xe0":
         raise ValueError(f"{path.name} is an old or locked Excel file: save it as .xlsx or CSV.")
-    if magic == b"PK\x03\x04":
-        source = _read_sheet(path, sheet, notes)
-        rows = source.head(SAMPLE_ROWS).fillna("").to_numpy().tolist()
-    else:
-        text = read_text(path, encoding, notes)
-        text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
-        if path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-            return read_json(text, path.name, notes)
-        source = Delimited(text, path.name)
-        rows = list(islice(source.rows(), min(SAMPLE_ROWS, 50 + 200_000 // (source.width + 1))))
+    return magic == b"PK\x03\x04"
+
+
+def _is_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl") or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+
+
+def _sample(source: Delimited) -> list[list[str]]:
+    return list(islice(source.rows(), min(SAMPLE_ROWS, 50 + 200_000 // (source.width + 1))))
+
+
+def _find_header(
+    rows: list[list[str]], header: bool | None, known: Iterable, file: str, notes: list[str]
+) -> tuple[int, list[str] | None]:
+    """The first row of data, and the header: the best-named full row above any that is data."""
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
-        raise ValueError(f"{path.name} is empty.")
-    top, has_header = _find_top(rows, header, {header_key(n) for n in known if isinstance(n, str)})
+        raise ValueError(f"{file} is empty.")
+    known = {header_key(name) for name in known if isinstance(name, str)}
+    candidates, first_data = _above_data(rows, known)
+    has_header = bool(candidates) if header is None else header
+    top = min(candidates, default=first_data)
+    if has_header and candidates:
+        top = max(candidates, key=candidates.__getitem__)
     if titles := [next(filter(None, row)) for row in rows[:top] if any(row)]:
-        notes.append(f"Skipped above the table in {path.name}: {listing(titles, 3)}.")
-    start = top + has_header
-    if isinstance(source, Delimited):
-        frame = _parse(source, rows[top:], start, floats)
-    else:
-        frame = source.iloc[start:]
-    frame = frame.set_axis(range(start + 1, start + 1 + len(frame))).dropna(how="all")
-    if has_header:
-        frame = _name_columns(frame, rows[top], path.name, notes)
-    else:
-        notes.append(f"{path.name} has no header, so its columns are numbered from 1.")
-        frame = frame.set_axis(range(1, frame.shape[1] + 1), axis=1).dropna(axis=1, how="all")
-    return _without_units_and_total(frame, path.name, notes)
+        notes.append(f"Skipped above the table in {file}: {listing(titles, 3)}.")
+    if not has_header:
+        notes.append(f"{file} has no header, so its columns are numbered from 1.")
+    elif all(name.isdecimal() for name in rows[top]):
+        notes.append(f"Took the first row of {file}, {listing(rows[top], 4)}, for its header.")
+    return top + has_header, rows[top] if has_header else None
 
 
-def _read_sheet(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFrame:
-    """The sheet asked for, or else the first that has a known header, or else the fullest."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
-            sheets = pd.read_excel(
-                path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-    except Exception as error:  # a damaged workbook can fail in any of the ZIP and XML layers
-        raise ValueError(f"{path.name} cannot be read as an .xlsx workbook: {error}") from None
-    if sheet is None:
-        tables = (name for name, cells in sheets.items() if _has_known_header(cells))
-        sheet = next(tables, max(sheets, key=lambda name: sheets[name].size))
-        if len(sheets) > 1:
-            notes.append(f"Read the sheet {sheet!r} of {listing(sheets)} in {path.name}.")
-    elif sheet not in sheets:
-        raise ValueError(f"{path.name} has no sheet {sheet!r}, only {listing(sheets)}.")
-    cells = sheets[sheet].map(str, na_action="ignore").astype(object)
-    return cells.where(cells != "")
-
-
-def _has_known_header(cells: pd.DataFrame) -> bool:
-    rows = cells.head(MAX_TITLE_ROWS).to_numpy()
-    return any(sum(role(cell) is not None for cell in row) > 1 for row in rows)
-
-
-def _find_top(rows: list[list[str]], header: bool | None, known: set[str]) -> tuple[int, bool]:
-    """The table's first row, and whether it is a header: the best row above any that is data."""
+def _above_data(rows: list[list[str]], known: set[str]) -> tuple[dict[int, tuple[int, int]], int]:
+    """The full rows above the data, with how many known names and cells each has; the next row."""
     columns = [Counter(cells) for cells in zip_longest(*rows, fillvalue="")]
     width = max(sum(map(bool, row)) for row in rows)
-    repeats = Counter(map(tuple, rows))  # files that were joined repeat their header
-    first = None
+    copies = Counter(map(tuple, rows))  # files that were joined repeat their header
     candidates: dict[int, tuple[int, int]] = {}
     for number, row in enumerate(rows[:MAX_TITLE_ROWS]):
         cells = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
-        if not cells:
-            continue
-        copies = repeats[tuple(row)]
-        recurs = [column[cell] > copies for cell, column in cells]
-        names = sum(
-            not again and bool(role(cell) or not cell.isdecimal() and header_key(cell) in known)
-            for (cell, _), again in zip(cells, recurs, strict=True)
-        )
-        like_data = sum(
-            again or bool(NUMBER.fullmatch(cell) and len(column) > len(rows) / 2)
-            for (cell, column), again in zip(cells, recurs, strict=True)
-        )
-        n_different = len({cell for cell, _ in cells})
-        same = n_different < len(cells) and (n_different == 1 or bool(candidates))
-        is_data = (same or 2 * like_data >= len(cells)) and not (names or _counts_up(row))
-        is_wide = len(cells) + (not row[0]) > width / 2
-        if first is None and (is_data or is_wide):
-            first = number
-        if is_data:
-            break
-        if is_wide:
-            candidates[number] = names, sum(map(bool, row[1:]))
-    if header is False or not candidates:
-        return first or 0, bool(header)
-    return max(candidates, key=candidates.__getitem__), True
+        own = [(cell, column) for cell, column in cells if column[cell] <= copies[tuple(row)]]
+        n_names = sum(_is_name(cell, known) for cell, _ in own)
+        if cells and not (n_names or _counts_up(row)) and _is_data(row, own, bool(candidates)):
+            return candidates, number
+        if cells and len(cells) + (not row[0]) > width / 2:
+            candidates[number] = n_names, sum(map(bool, row[1:]))
+    return candidates, 0
+
+
+def _is_name(cell: str, known: set[str]) -> bool:
+    return bool(role(cell)) or (not cell.isdecimal() and header_key(cell) in known)
+
+
+def _is_data(row: list[str], own: list[tuple[str, Counter]], is_below_names: bool) -> bool:
+    """Data recurs down its column, is a number among many, or repeats itself along the row."""
+    cells = list(filter(None, row))
+    n_words = sum(not (NUMBER.fullmatch(cell) and len(c) > c.total() / 2) for cell, c in own)
+    repeats = len(set(cells)) < len(cells) and (len(set(cells)) == 1 or is_below_names)
+    return repeats or n_words <= len(cells) / 2
 
 
 def _counts_up(row: list[str]) -> bool:
@@ -141,21 +178,28 @@ def _counts_up(row: list[str]) -> bool:
     )
 
 
-def _parse(source: Delimited, rows: list[list[str]], start: int, floats: bool) -> pd.DataFrame:
-    columns = list(range(source.width))
-    if floats:
-        sample = pd.DataFrame(rows[:20]).reindex(columns=columns).astype(object).fillna("")
-        plain = sample[1:].map(FLOAT.fullmatch).notna().any() & sample.iloc[0].map(role).isna()
-        try:
-            return source.frame(start, [0] + [c for c in columns[1:] if not plain[c]])
-        except ValueError:  # some cell is no plain number; read as text, it can be named
-            pass
-    return source.frame(start, columns)
+def _decimal_columns(rows: list[list[str]], names: list[str] | None) -> list[int]:
+    columns = enumerate(zip_longest(names or [], *rows[:20], fillvalue=""))
+    return [n for n, (name, *c) in columns if n and not role(name) and any(map(FLOAT.fullmatch, c))]
+
+
+def _parse(source: Delimited, start: int, floats: list[int]) -> pd.DataFrame:
+    try:
+        frames = list(source.frames(start, source.height, floats))
+    except ValueError:  # some cell is no plain number; read as text, it can be named
+        frames = list(source.frames(start, source.height))
+    return frames[0] if frames else pd.DataFrame(columns=range(source.width))
 
 
 def _name_columns(
-    frame: pd.DataFrame, names: list[str], file: str, notes: list[str]
+    frame: pd.DataFrame, start: int, names: list[str] | None, file: str
 ) -> pd.DataFrame:
+    """Number the rows and name the columns. Blank rows and repeated headers go."""
+    frame = frame.set_axis(range(start + 1, start + 1 + len(frame)))
+    if frame.iloc[:, 0].isna().any():
+        frame = frame.dropna(how="all")
+    if names is None:
+        return frame.set_axis(range(1, frame.shape[1] + 1), axis=1)
     beyond = frame.iloc[:, len(names) :].notna().any(axis=1)
     if len(frame) and beyond.all() and frame.shape[1] == len(names) + 1 and frame[0].is_unique:
         names = ["", *names]  # R gives its row names no header
@@ -165,25 +209,35 @@ def _name_columns(
             "A cell that holds the separator needs quotation marks."
         )
     frame = frame.iloc[:, : len(names)]
-    if any(map(role, names)):
-        alike = frame[frame.iloc[:, 0] == names[0]].fillna("")
-        frame = frame.drop(alike.index[(alike == names).all(axis=1)])
-    elif all(name.isdecimal() for name in names):
-        notes.append(f"Took the first row of {file}, {listing(names, 4)}, for its header.")
+    if any(map(role, names)) and len(alike := frame[frame.iloc[:, 0] == names[0]]):
+        frame = frame.drop(alike.index[(alike.fillna("") == names).all(axis=1)])
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"{file} has several columns called {listing(twice)}.")
-    used = frame.notna().any().to_numpy() | [bool(name) for name in names]
-    names = [name or f"unnamed {number}" for number, name in enumerate(names, 1)]
-    return frame.set_axis(names, axis=1).loc[:, used]
+    return frame.set_axis([name or f"unnamed {n}" for n, name in enumerate(names, 1)], axis=1)
 
 
-def _without_units_and_total(frame: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
-    if len(frame) > 2:
-        cells = frame.iloc[0].dropna()
-        is_units = all(re.fullmatch(r"-+|[(\[]\D*[)\]]", str(cell)) for cell in cells)
-        if is_units and not frame[cells.index][1:].eq(cells).any(axis=None):
-            notes.append(f"Skipped row {frame.index[0]} of {file} as units: {listing(cells, 3)}.")
-            frame = frame[1:]
+def _blank_columns(frame: pd.DataFrame, names: list[str] | None) -> pd.Index:
+    """Those with neither a header nor a cell."""
+    unnamed = frame.drop(columns=names or [], errors="ignore")
+    return unnamed.columns[pd.isna(unnamed.to_numpy()).all(axis=0)]
+
+
+def _without_units(frame: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
+    """Also without the two rows of wording and ids that Qualtrics puts under the header."""
+    if len(frame) <= 2:
+        return frame
+    if str(frame.iloc[1, 0]).startswith('{"ImportId"'):
+        notes.append(f"Skipped Qualtrics' two rows under the header of {file}.")
+        return frame.iloc[2:]
+    cells = frame.iloc[0].dropna()
+    is_units = all(re.fullmatch(r"""-+|[(\[][^\d"']*[)\]]""", str(cell)) for cell in cells)
+    if is_units and not frame[cells.index][1:].eq(cells).any(axis=None):
+        notes.append(f"Skipped row {frame.index[0]} of {file} as units: {listing(cells, 3)}.")
+        return frame.iloc[1:]
+    return frame
+
+
+def _without_total(frame: pd.DataFrame, file: str, notes: list[str]) -> pd.DataFrame:
     if len(frame) > 2:
         first, *others = map(str, frame.iloc[-1].dropna())
         is_total = header_key(first) in ("total", "totals", "grandtotal")

@@ -2,9 +2,10 @@
 
 import codecs
 import re
+from itertools import filterfalse, islice
 from pathlib import Path
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 BYTE_ORDER_MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first
     codecs.BOM_UTF32_LE: "utf-32",
@@ -20,14 +21,9 @@ LIKELY_ENCODINGS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "
 def read_text(path: str | Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
     """The text with "\\n" for line ends. An encoding that had to be guessed is told in `notes`."""
     path = Path(path)
-    data = path.read_bytes()
-    encoding = encoding or _unicode_encoding(data)
-    if encoding is None:
-        encoding = _guess_code_page(data)
-        if notes is not None:
-            notes.append(f"{path.name} is not UTF-8; read it as {encoding} (see --encoding).")
+    encoding = encoding or find_encoding(path, notes)
     try:
-        text = data.decode(encoding)
+        text = path.read_bytes().decode(encoding)
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"{path.name} cannot be read as {encoding} text: {error}.") from None
     if text.count("\0") > max(8, len(text) // 1000):
@@ -35,29 +31,39 @@ def read_text(path: str | Path, encoding: str | None = None, notes: list[str] | 
     return text.lstrip("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _unicode_encoding(data: bytes) -> str | None:
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), len(data[:4096]) / 16):
+def find_encoding(path: Path, notes: list[str] | None) -> str:
+    """Looks through the whole file, a block at a time."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if marked := [name for mark, name in BYTE_ORDER_MARKS.items() if start.startswith(mark)]:
+        return marked[0]
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) > max(4 * min(even, odd), len(start) / 16):
         return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8" if _decodes(data, "utf-8") else None
+    if _decodes(path, "utf-8"):
+        return "utf-8"
+    encoding = _guess_code_page(path)
+    if notes is not None:
+        notes.append(f"{path.name} is not UTF-8; read it as {encoding} (see --encoding).")
+    return encoding
 
 
-def _guess_code_page(data: bytes) -> str:
+def _guess_code_page(path: Path) -> str:
     """Western text has an accent here and there; other scripts have runs of bytes above 127."""
-    runs = re.findall(rb"[\x80-\xff]+", data[:1_000_000])
-    if sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs)) / 3:
-        lines = b"\n".join(line for line in data[:1_000_000].splitlines() if not line.isascii())
-        if best := charset_normalizer.from_bytes(lines, cp_isolation=LIKELY_ENCODINGS).best():
-            return best.encoding
-    return next(name for name in ("cp1252", "mac_roman") if _decodes(data, name))
+    with path.open("rb") as file:
+        lines = b"".join(islice(filterfalse(bytes.isascii, file), 5_000))[:1_000_000]
+    runs = re.findall(rb"[\x80-\xff]+", lines)
+    is_western = sum(len(run) for run in runs if len(run) > 2) <= sum(map(len, runs)) / 3
+    if not is_western and (best := from_bytes(lines, cp_isolation=LIKELY_ENCODINGS).best()):
+        return best.encoding
+    return "cp1252" if _decodes(path, "cp1252") else "mac_roman"
 
 
-def _decodes(data: bytes, encoding: str) -> bool:
+def _decodes(path: Path, encoding: str) -> bool:
     try:
-        data.decode(encoding)
+        with path.open(encoding=encoding, newline="") as file:
+            while file.read(2**20):
+                pass
     except UnicodeError:
         return False
     return True
