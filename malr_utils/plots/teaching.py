@@ -1,7 +1,6 @@
-"""Figures for the notebook that teaches the model."""
+"""Figures for the notebooks that teach the models."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,14 +41,9 @@ def _plates(ax: Axes, nodes: dict[str, tuple[str, float, float, str]], edges: li
             patches[name] = ax.add_patch(Circle((x, y), 0.4, facecolor=colour, edgecolor="black"))
             ax.text(x, y, text, ha="center", va="center", fontsize=13)
     for tail, head in map(str.split, edges):
-        ends: dict[str, Any] = {
-            "patchA": patches[tail],
-            "patchB": patches[head],
-            "mutation_scale": 12,
-        }
-        ax.add_patch(
-            FancyArrowPatch(nodes[tail][1:3], nodes[head][1:3], arrowstyle="-|>", color="k", **ends)
-        )
+        arrow = FancyArrowPatch(nodes[tail][1:3], nodes[head][1:3], arrowstyle="-|>", color="k")
+        arrow.set(patchA=patches[tail], patchB=patches[head], mutation_scale=12)
+        ax.add_patch(arrow)
     for corner, width, height, text in (
         ((0.3, 0.55), 5.5, 2.7, "$N$ items"),
         ((3.5, 0), 1.9, 4.8, "$R$ annotators"),
@@ -71,8 +65,8 @@ def _regions(ax: Axes, X: np.ndarray, predict: Predict) -> None:
 
 def _points(ax: Axes, X: np.ndarray, labels: np.ndarray, size: np.ndarray) -> None:
     for k in np.unique(labels).astype(int):
-        look: dict[str, Any] = {"color": CLASS_COLOURS[k], "marker": MARKERS[k], "linewidths": 0}
-        ax.scatter(X[labels == k, 0], X[labels == k, 1], size[labels == k], **look)
+        across, up = X[labels == k, :2].T
+        ax.scatter(across, up, size[labels == k], color=CLASS_COLOURS[k], marker=MARKERS[k], lw=0)
 
 
 @styled
@@ -90,11 +84,12 @@ def answers_figure(X: np.ndarray, Y: np.ndarray, titles: Sequence[str]) -> Figur
 @styled
 def rounds_figure(X: np.ndarray, label: np.ndarray, rounds: dict[int, tuple]) -> Figure:
     """A column per round, from (predict, γ, π). `X` and `label` have one row per answer."""
-    figure, axes = new_figure(2, len(rounds), (9, 4), sharey="row", height_ratios=[2, 1])
+    size = min(9, 3.2 * len(rounds)), 4
+    figure, axes = new_figure(2, len(rounds), size, sharey="row", height_ratios=[2, 1])
     for (number, (predict, gamma, pi)), (top, bottom) in zip(rounds.items(), axes.T, strict=True):
         _regions(top, X, predict)
         _points(top, X, label, 1 + 22 * gamma)
-        top.set_title(f"After round {number}")
+        top.set_title(f"After round {number}" if number else "At the start")
         bottom.bar(range(len(pi)), pi, color=GREY)
         bottom.set(xticks=range(len(pi)), xlabel="Annotator", ylim=(0, 1))
     axes[0, 0].set_ylabel("Feature 2")
@@ -124,4 +119,35 @@ def history_figure(history: pd.DataFrame) -> Figure:
         ax.plot(values.index, values, color=colour, marker=marker, label=name)
     ax.set(xlabel="Round", ylabel="Penalised log-likelihood", xticks=history.index)
     ax.legend(title="π update")
+    return figure
+
+
+@styled
+def bound_figure(likelihood: pd.Series, floors: dict[float, pd.Series]) -> Figure:
+    """The log-likelihood along one π, over the floor that EM builds at each old value of it."""
+    figure, ax = new_figure(size=(6.5, 3.2))
+    ax.plot(likelihood, color="black", linewidth=2, label="log-likelihood")
+    for number, (old, floor) in enumerate(floors.items(), 1):
+        (line,) = ax.plot(floor, "--", label=f"floor in round {number}")
+        ax.plot(old, floor[old], "o", floor.idxmax(), floor.max(), "^", c=line.get_color(), ms=7)
+    ax.set(xlabel="π", ylabel="Log-likelihood", ylim=(likelihood.min(), likelihood.max() + 2))
+    ax.legend(loc="lower center")
+    return figure
+
+
+@styled
+def confusions_figure(rows: dict[str, np.ndarray], titles: Sequence[str]) -> Figure:
+    """A column per annotator, and a row for each set of confusion matrices."""
+    size = 9, 0.5 + 1.5 * len(rows)
+    figure, axes = new_figure(len(rows), len(titles), size, sharex=True, sharey=True, squeeze=False)
+    for row, (name, matrices) in zip(axes, rows.items(), strict=True):
+        row[0].set_ylabel(f"{name}\nTrue class")
+        for ax, matrix in zip(row, matrices, strict=True):
+            ax.imshow(matrix, cmap="Blues", vmin=0, vmax=2)  # pale enough for black digits
+            ax.set(xticks=range(len(matrix)), yticks=range(len(matrix)))
+            for (true, answer), share in np.ndenumerate(matrix):
+                ax.text(answer, true, f"{share:.2f}", ha="center", va="center", fontsize=8)
+    for top, bottom, title in zip(axes[0], axes[-1], titles, strict=True):
+        top.set_title(title)
+        bottom.set_xlabel("Answer")
     return figure
