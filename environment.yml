@@ -1,4 +1,4 @@
-# conda env create -f environment.yml && conda activate malr && make test
+# conda env create -f environment.yml && conda activate malr && jupyter lab
 # The numerical libraries have the versions of requirements.txt.
 name: malr
 channels:
@@ -34,4 +34,6 @@ dependencies:
   - pytest-xdist
   - statsmodels
   - make
-  - pip  # make adds this package, and the few tools that are not listed here
+  - pip
+  - pip:
+      - -e .  # this project; make adds the few development tools that are not listed here

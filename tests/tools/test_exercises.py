@@ -1,20 +1,70 @@
-import re
+import os
+import shutil
+import subprocess
+import sys
 
 import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from tools.exercises import exercises, without_answers
 from tools.notebooks import NOTEBOOKS
 
 
-def test_the_folded_solutions_run_after_the_notebook(monkeypatch):
-    monkeypatch.setattr("malr_utils.notebook.setup", lambda: None)  # it needs a kernel
-    cells = nbformat.read(NOTEBOOKS / "04_the_model.ipynb", as_version=4).cells
-    namespace = {}
-    for cell in cells:
-        if cell.cell_type == "code":
-            exec(cell.source, namespace)
-    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    solutions = re.findall(r"<details>.*?```python\n(.*?)```", prose, re.DOTALL)
-    assert len(solutions) == prose.count("<details>") == 5
-    for solution in solutions:
-        assert "assert" in solution
-        exec(solution, dict(namespace))
+def cell(source, *tags):
+    return new_code_cell(source, metadata={"tags": list(tags)})
+
+
+def solution(answer):
+    return cell(f"### BEGIN SOLUTION\n{answer}\n### END SOLUTION", "solution")
+
+
+def heading(number):
+    return new_markdown_cell(f"### Exercise 1.{number}: a task")
+
+
+def test_every_answer_goes_and_the_scaffold_stays():
+    answer = "    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION\n"
+    blank = "    ...  # Your answer here\n"
+    template = "def f():\n{0}def g():\n{0}f()"
+    assert without_answers(template.format(answer)) == template.format(blank)
+
+
+@pytest.mark.parametrize(
+    ("cells", "complaint"),
+    [
+        ([heading(1), cell("a = 1", "solution")], "both markers"),
+        ([heading(1), cell("### BEGIN SOLUTION\na = 1", "solution")], "both markers"),
+        ([heading(1), cell(solution("a = 1").source)], "not tagged"),
+        ([heading(1), new_markdown_cell(solution("Because.").source)], "not tagged"),
+        ([heading(1), solution("a = 1\n### END SOLUTION\n# begin solution\nb = 2")], "unpaired"),
+        ([solution("a = 1")], "under no"),
+        ([heading(1), cell("a = 1")], "no cell tagged"),
+    ],
+)
+def test_a_slip_that_could_leak_a_solution_is_refused(cells, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        exercises(new_notebook(cells=cells))
+
+
+def test_nbval_finds_the_checks_that_prove_nothing(tmp_path):
+    cells = [cell("given = 1")]
+    pairs = [
+        ("first = 2", "assert first == 2"),  # sound
+        ("given = 1", "assert given == 1"),  # the notebook has answered it
+        ("first = 2", "assert first == 2"),  # an earlier exercise has answered it
+        ("last = first + 1", "assert last == 3"),  # needs an earlier exercise
+    ]
+    for number, (answer, check) in enumerate(pairs, 1):
+        cells += [heading(number), solution(answer), cell(check, "check")]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "1.ipynb")
+    shutil.copy(NOTEBOOKS / "conftest.py", tmp_path)
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rf", "--tb=no"]
+    environment = os.environ | {"PYTHONPATH": str(NOTEBOOKS.parent), "PY_COLORS": "0"}
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    failed = [line for line in run.stdout.splitlines() if line.startswith("FAILED")]
+    assert [line.partition("::")[2].partition(" - ")[0] for line in failed] == [
+        "Exercise 1.2 fails without its solution",
+        "Exercise 1.3 fails without its solution",
+        "Exercise 1.4 passes on its own",
+    ], run.stdout
