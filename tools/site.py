@@ -1,115 +1,101 @@
-"""`make html`: the notebooks and docs as linked pages that need no Jupyter and no network."""
+"""`make html`: the notebooks and docs as a site that needs no Jupyter and no network.
+
+This gathers the pages in one folder, and Sphinx does the rest as `site_config/conf.py` tells it.
+"""
 
 import re
 import shutil
 import sys
-from html import escape
+import tempfile
 from pathlib import Path
 
-import mistune
 import nbformat
-import ziamath
-from jinja2 import Template
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
+from sphinx.cmd.build import build_main
 
-from malr_utils.files import atomic
+from tools.exercises import ANSWER, tagged, without_answers
+from tools.links import ROOT, relink, relinked_notebook
 
-ROOT = Path(__file__).resolve().parent.parent
-NOTEBOOKS, DOCS = sorted(ROOT.glob("notebooks/*.ipynb")), sorted(ROOT.glob("docs/*.md"))
-PAGES = {path: f"{path.stem}.html" for path in [*NOTEBOOKS, *DOCS]}
-PAGES |= {ROOT / "README.md": "readme.html", ROOT / "data/README.md": "data.html"}
-CODE_OR_MATH = re.compile(r"```.*?```|`[^`\n]*`|\$\$(.+?)\$\$|\$(?!\s)([^$\n]+?)\$", re.DOTALL)
-
-
-class Renderer(mistune.HTMLRenderer):
-    def block_code(self, code: str, info: str | None = None) -> str:
-        return highlight(code, get_lexer_by_name(info or "text"), HtmlFormatter())
-
-    def heading(self, text: str, level: int, **_: object) -> str:
-        anchor = re.sub(r"<.*?>|&\w+;|[^\w -]", "", text).lower().replace(" ", "-")
-        return f'<h{level} id="{anchor}">{text}</h{level}>\n'
+CONFIG = Path(__file__).with_name("site_config")
+NOTEBOOKS = {
+    path: path.name
+    for path in sorted(ROOT.glob("notebooks/*.ipynb"), key=lambda path: path.name.split("_"))
+}
+DOCS = {ROOT / "README.md": "readme.md", ROOT / "data/README.md": "data.md"}
+DOCS |= {path: path.name for path in sorted(ROOT.glob("docs/*.md"))}
+PAGES = NOTEBOOKS | DOCS | {CONFIG / "index.md": "index.md"}
 
 
-def formula(latex: str, inline: bool) -> str:
-    """SVG, so that the page needs neither a script nor a mathematics font."""
-    number = re.search(r"\\tag\{(.*?)\}", latex)
-    latex = latex.replace(number[0], "") if number else latex
-    drawing = ziamath.Latex(latex.strip(), size=17, inline=inline)
-    svg = f'<span role="img" aria-label="{escape(latex)}">{drawing.svg()}</span>'
-    if inline:
-        return svg.replace("<svg", f'<svg style="vertical-align:{drawing.getyofst() - 1:.1f}px"', 1)
-    return f'<span class="equation">{svg}{f"<span>({number[1]})</span>" if number else ""}</span>'
+def fold(cell: nbformat.NotebookNode, tag: str, what: str) -> None:
+    cell.metadata.setdefault("tags", []).append(tag)
+    prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
+    cell.metadata.mystnb |= prompts
 
 
-def markdown(text: str) -> str:
-    formulas: list[str] = []
+def for_reading(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Fold the solutions, their checks, and the code of computed prose."""
+    cells, section = [], ""
+    for cell in notebook.cells:
+        if cell.cell_type != "code":
+            section = [section, *re.findall(r"^#+ (.*)", cell.source, re.MULTILINE)][-1]
+            cells.append(cell)
+            continue
+        cell.metadata.mystnb = {"image": {"alt": f"A figure in the section “{section}”"}}
+        if tagged(cell, "solution"):
+            if ANSWER.sub("", cell.source).strip():  # the task refers to this scaffold
+                cells.append(nbformat.v4.new_code_cell(without_answers(cell.source)))
+            cell.source = re.sub(r" *### (BEGIN|END) SOLUTION *\n?", "", cell.source)
+            fold(cell, "hide-cell", "the solution")
+        elif tagged(cell, "check"):
+            fold(cell, "hide-cell", "the check")
+        elif cell.outputs and all("text/markdown" in out.get("data", {}) for out in cell.outputs):
+            fold(cell, "hide-input", "the code")  # or the reader meets each sentence twice
+        cells.append(cell)
+    notebook.cells = cells
+    return notebook
 
-    def set_aside(match: re.Match) -> str:
-        if not (latex := match[1] or match[2]):
-            return match[0]
-        formulas.append(formula(latex, inline=not match[1]))
-        return f"FORMULA{len(formulas) - 1}END"
 
-    render = mistune.create_markdown(renderer=Renderer(escape=False), plugins=["table"])
-    page = str(render(CODE_OR_MATH.sub(set_aside, text)))
-    return re.sub(r"FORMULA(\d+)END", lambda match: formulas[int(match[1])], page)
+def contents(caption: str, pages: dict[Path, str]) -> str:
+    return (
+        f"\n```{{toctree}}\n:caption: {caption}\n:hidden:\n\n"
+        + "\n".join(pages.values())
+        + "\n```\n"
+    )
 
 
-def output_html(output: nbformat.NotebookNode) -> str:
-    data = output.get("data", {})
-    if "image/png" in data:
-        return f'<img alt="A figure; see the text" src="data:image/png;base64,{data["image/png"]}">'
-    if "text/markdown" in data:
-        return markdown(data["text/markdown"])
-    text = output.get("text") or data.get("text/plain", "")
-    return data.get("text/html") or f"<pre>{escape(text)}</pre>"
+def gather(folder: Path) -> None:
+    """Write the pages side by side, with the other files that they link to."""
 
+    def place(path: Path) -> Path:
+        if path in PAGES:
+            return folder / PAGES[path]
+        copy = folder / "files" / path.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.copy(path, copy))
 
-def body(source: Path) -> str:
-    if source.suffix == ".md":
-        return markdown(source.read_text(encoding="utf-8"))
-    parts = []
-    for cell in nbformat.read(source, as_version=4).cells:
-        if cell.cell_type == "markdown":
-            parts.append(markdown(cell.source))
+    for source in PAGES:
+        if source in NOTEBOOKS:
+            nbformat.write(for_reading(relinked_notebook(source, place)), place(source))
         else:
-            code = Renderer().block_code(cell.source, "python")
-            if cell.outputs and all("text/markdown" in out.get("data", {}) for out in cell.outputs):
-                # Computed prose: fold its source, or the reader meets each sentence twice.
-                code = f'<details class="code"><summary>Code</summary>{code}</details>'
-            parts.append(code)
-            parts += [f'<div class="output">{output_html(output)}</div>' for output in cell.outputs]
-    return "\n".join(parts)
-
-
-def relink(page: str, source: Path, site: Path) -> str:
-    """Point links at the site's pages, and copy in other linked files. A dead link is an error."""
-
-    def target(match: re.Match) -> str:
-        path = (source.parent / match[2]).resolve()
-        if path not in PAGES:
-            shutil.copy(path, site)
-        return f'{match[1]}="{PAGES.get(path, path.name)}'
-
-    return re.sub(r'\b(href|src)="(?!\w+:)([^"#]+)', target, page)
+            place(source).write_text(relink(source.read_text("utf-8"), source, place), "utf-8")
+    with (folder / "index.md").open("a", encoding="utf-8") as start:
+        start.write(contents("Notebooks", NOTEBOOKS) + contents("Reference", DOCS))
 
 
 def build(site: Path) -> None:
-    site.mkdir(parents=True, exist_ok=True)
-    ziamath.config.svg2, ziamath.config.precision = False, 2  # no ids shared between formulas
-    bodies = {name: relink(body(source), source, site) for source, name in PAGES.items()}
-    titles = {name: re.findall(r"<h1.*?>(.*?)</h1>", page)[0] for name, page in bodies.items()}
-    template = Template(Path(__file__).with_name("site.html").read_text(encoding="utf-8"))
-    style = HtmlFormatter().get_style_defs(".highlight")
-    for name, page in bodies.items():
-        html = template.render(body=page, name=name, titles=titles, n=len(NOTEBOOKS), style=style)
-        with atomic(site / name) as scratch:
-            scratch.write_text(html, encoding="utf-8")
-    shutil.copy(site / PAGES[NOTEBOOKS[0]], site / "index.html")
+    """Any warning, such as a link to a heading that is gone, fails the build."""
+    with tempfile.TemporaryDirectory() as scratch:
+        pages, html = Path(scratch, "pages"), Path(scratch, "html")
+        pages.mkdir()
+        gather(pages)
+        options = ["-q", "-W", "-c", str(CONFIG), "-d", f"{scratch}/doctrees"]
+        if build_main([*options, str(pages), str(html)]):
+            raise ValueError("Sphinx reported the problems above.")
+        shutil.copytree(html, site, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]))
+    try:
+        build(Path(sys.argv[1]))
+    except ValueError as error:
+        sys.exit(f"error: {error}")
     print(f"Open {sys.argv[1]}/index.html")
