@@ -1,9 +1,11 @@
 """`compare_simulated` and `compare_turk`, with methods, data and crowds from outside."""
 
 import importlib
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -255,6 +257,16 @@ def test_music_gives_the_stored_row_by_name_and_as_an_object():
     for method in "MVsoft", model:
         fresh = compare_turk({"MVsoft": method}, "music").round(4)
         pd.testing.assert_frame_equal(fresh, stored.reset_index(drop=True))
+
+
+@pytest.mark.needs("music")
+def test_the_manuals_example_draws_a_class_with_no_module_in_parallel(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[3] / "docs/experiments.md").read_text(encoding="utf-8")
+    example, names = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0], {}
+    monkeypatch.chdir(tmp_path)
+    exec(example, names)
+    assert len(example.splitlines()) < 25 and len(list(tmp_path.glob("*.png"))) == 3
+    assert names["table"]["test_acc"].min() > 30  # chance is 10
 
 
 def test_a_mistyped_turk_name_lists_the_choices():

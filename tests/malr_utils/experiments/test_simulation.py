@@ -66,6 +66,14 @@ def test_an_interrupted_run_resumes(tmp_path):
     assert calls == [1, 2, 3, 3]
 
 
+@pytest.mark.needs("uci")
+@pytest.mark.parametrize("panel", [p for p in s.PANELS if p[0] not in ("Iris", "Wine")], ids=str)
+def test_the_downloaded_panels_are_current(panel):
+    fresh = simulation.run_repeat(*simulation.load_numbers(panel[0]), panel, 7, [0.2])
+    stored = fresh[[*simulation.POINT, "repeat"]].merge(results.load("simulation_repeats"))
+    pd.testing.assert_frame_equal(fresh, stored, rtol=0, atol=1e-3)
+
+
 @pytest.mark.parametrize("name", ["simulation", "supplement"])
 def test_stored_simulations_are_complete_and_current(name):
     repeats, summary = results.load(f"{name}_repeats"), results.load(name)
