@@ -60,4 +60,4 @@ def agreement(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser)
 
 
-COMMANDS = (fit, agreement)
+COMMANDS = (fit, predict, agreement)
