@@ -1,14 +1,18 @@
 """How accurate each annotator is, how sure that is, and whether they beat guessing."""
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
+from malr_crowd.consensus.confusions import sum_rows
 from malr_utils.answers import Answers
 
 Z = 2.576  # 99%: a crowd has many guessers, and each is a chance of a false "good"
 MIN_ANSWERS = 5
-MIN_CONSTANT_ANSWERS = 10
 MIN_SKILL, MAX_RANDOM_SKILL = 0.1, 0.5
+# An accusation needs answers that are this many times likelier from a guesser than from someone
+# with this skill: in effect, three clear misses or more.
+ACCUSING_ODDS, COMPETENT_SKILL = 100, 0.8
+MIN_CONTRAST = 0.25  # one item of a second class gives about 1
 
 
 def accuracy_interval(
@@ -29,6 +33,25 @@ def accuracy_interval(
     return {"accuracy": accuracy, "low": np.fmin(low, accuracy), "high": np.fmax(high, accuracy)}
 
 
+def cautious_interval(
+    answers: Answers, modelled: np.ndarray, calibrated: np.ndarray, checkable: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The accuracy by the `calibrated` probabilities (items × classes), with a 95% interval.
+
+    The interval is the `modelled` probabilities', stretched by as much as calibration moved the
+    estimate: nobody knows whether this crowd has the hidden mistakes that calibration allows for.
+    """
+    own = accuracy_interval(answers, modelled[answers.item, answers.label], checkable)
+    accuracy = answers.mean_by_annotator(calibrated[answers.item, answers.label])
+    shift = accuracy - own["accuracy"]
+    low, high = own["low"] + np.fmin(shift, 0), own["high"] + np.fmax(shift, 0)
+    return {
+        "accuracy": accuracy,
+        "low": np.fmin(low.clip(0), accuracy),
+        "high": np.fmax(high.clip(0, 1), accuracy),
+    }
+
+
 def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dict[str, np.ndarray]:
     """Test each annotator against `others` (answers × classes): the item's label without them.
 
@@ -42,6 +65,8 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     by_annotator = sum_rows(who, R)
     n = np.bincount(who, minlength=R)
     habit = np.bincount(who * K + label, minlength=R * K).reshape(R, K) / np.maximum(n, 1)[:, None]
+    lift = others[np.arange(len(who)), label] / habit[who, label]
+    against = -(by_annotator @ np.log1p(COMPETENT_SKILL * (lift - 1))) > np.log(ACCUSING_ODDS)
     others -= (by_annotator @ others / np.maximum(n, 1)[:, None]).take(who, axis=0)
 
     covariance = by_annotator @ others[np.arange(len(who)), label]
@@ -49,34 +74,15 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     squares = by_annotator @ np.square(others, out=others)
     variance = np.maximum((habit * squares).sum(axis=1) - by_annotator @ by_habit**2, 0)
     perfect = squares.sum(axis=1)
-    perfect[perfect < 1e-9] = np.nan  # nothing tells this annotator's items apart
+    perfect[perfect < MIN_CONTRAST] = np.nan  # nothing tells this annotator's items apart
     skill, margin = covariance / perfect, Z * np.sqrt(variance) / perfect
 
-    constant = habit.max(axis=1) == 1
     cases = [
-        (constant & (n >= MIN_CONSTANT_ANSWERS), "random"),
-        (constant | (n < MIN_ANSWERS), "too few answers"),
+        (n < MIN_ANSWERS, "too few answers"),
         (skill > np.maximum(margin, MIN_SKILL), "good"),
-        (skill < -np.maximum(margin, MIN_SKILL / (K - 1)), "adversarial"),
-        (np.abs(skill) + margin < MAX_RANDOM_SKILL, "random"),
+        (against & (skill < -np.maximum(margin, MIN_SKILL / (K - 1))), "adversarial"),
+        (against & (skill <= MIN_SKILL) & (np.abs(skill) + margin < MAX_RANDOM_SKILL), "random"),
     ]
     conditions, names = zip(*cases, strict=True)
-    return {"verdict": np.select(conditions, names, "too few answers"), "skill": skill}
-
-
-def advise(verdict: np.ndarray) -> dict[str, np.ndarray]:
-    """Whether to keep, review or drop each annotator, and why."""
-    advice = {
-        "good": ("keep", "better than guessing"),
-        "random": ("drop", "no better than guessing"),
-        "adversarial": ("drop", "worse than guessing"),
-        "too few answers": ("review", "too few answers to judge"),
-    }
-    columns = np.array([advice[name] for name in verdict])
-    return {"advice": columns[:, 0], "reason": columns[:, 1]}
-
-
-def sum_rows(group: np.ndarray, n_groups: int) -> sparse.csc_array:
-    """The matrix that adds up the rows of each group."""
-    n = len(group)
-    return sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(n_groups, n))
+    verdict = np.select(conditions, names, "too few answers")
+    return {"verdict": verdict, "skill": skill.clip(-1, 1)}

@@ -1,53 +1,75 @@
-"""The recommended model: pooled confusion matrices and a cross-fitted classifier."""
+"""The recommended model. `fit` lists its steps; each has a module of its own."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from malr_crowd.consensus.annotators import accuracy_interval, advise, sum_rows, verdicts
-from malr_crowd.consensus.crossfit import ClassShares, CrossFit
-from malr_crowd.consensus.pooling import confusion_prior, pooled_confusions
-from malr_crowd.consensus.twins import find_twins
+from malr_crowd.consensus.ballot import count_once
+from malr_crowd.consensus.confidence import Softening, calibrate_on_gold, gold_accuracy, soften
+from malr_crowd.consensus.crossfit import Folds, cross_fit
+from malr_crowd.consensus.findings import findings
+from malr_crowd.consensus.pooling import pooled_confusions
+from malr_crowd.consensus.votes import Tally, gold_hints, tally
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
-from malr_utils.models.base import EMClassifier, normalise, safe_log, top_class
-from malr_utils.models.raykar import check_confusion_size, confusion_counts, vote_log_likelihood
+from malr_utils.models.base import normalise, safe_log, top_class
+from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
+from malr_utils.models.types import Classes, Features, Labels
+from malr_utils.progress import progress
+from malr_utils.softmax import Matrix, class_probabilities
 
-# Annotators share mistakes, so their votes are worth less than independent ones. This power on
-# the votes' likelihood gives the features their say. Annotators are judged without it.
-VOTE_WEIGHT = 0.5
+MAX_CONFUSION_CELLS = 25_000_000  # a fit holds five such arrays, of 200 MB each
+
+Gold = dict | pd.Series | ArrayLike | None
 
 
-class CrowdClassifier(EMClassifier):
-    """Labels, a classifier and a verdict on each annotator, with nothing to tune.
+class CrowdClassifier(ClassifierMixin, BaseEstimator):
+    """Labels, a classifier and advice on each annotator, with nothing to tune.
 
     Parameters
     ----------
     classes : the classes in order; by default the sorted labels.
-    random_state : seeds the folds of the cross-fitted classifier.
+    random_state : seeds the folds of the cross-fitted classifier. Nothing else is random.
     verbose : show progress on long runs.
 
-    Besides the attributes that all the models have, `fit` sets:
+    Attributes after `fit`:
 
-    annotators_ : n_answers, accuracy, its 95% interval (low, high), verdict and skill.
+    classes_, items_ : the names of the columns and rows of `consensus_proba_`.
+    consensus_, consensus_proba_, confidence_ : each item's label, the probability of each class,
+        and that of the label.
+    warnings_ : sentences to read before trusting the labels, gravest first.
+    annotators_ : n_answers, accuracy, its 95% interval (low, high), verdict, skill, advice, reason.
     confusion_ : `[r, k, j]` is the probability that annotator r answers j when the truth is k.
-    confidence_ : the probability of each item's `consensus_` label.
-    prior_sd_ : the penalty that it chose, if there were features.
+    twins_ : lists of annotators who are near copies, and were counted once.
+    gold_accuracy_ : None, or how often the labels would have matched gold, with a 95% interval.
+    history_, n_iter_, converged_ : the log-likelihood after each round of the confusion matrices'
+        EM, the rounds run, and whether it had settled.
+
+    With features, also:
+
+    coef_, intercept_, prior_sd_ : the classifier, and the penalty that it chose.
+    unseen_accuracy_, baseline_accuracy_ : its estimated accuracy on new items, and that of always
+        guessing the commonest class.
     """
 
-    max_iter, tol = 500, 1e-4
+    max_iter = 500
 
     def __init__(
-        self, *, classes: Any = None, random_state: Any = 0, verbose: bool = False
+        self, *, classes: Classes = None, random_state: int | None = 0, verbose: bool = False
     ) -> None:
         self.classes = classes
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, gold: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, X: Features | None, y: Labels, gold: Gold = None) -> Self:
         """`X` may be None. `gold` maps some items to their true labels (a dict or a Series),
         or is a vector with None for "not known".
         """
@@ -55,139 +77,137 @@ class CrowdClassifier(EMClassifier):
             delattr(self, fitted)  # a fit without features must not keep an earlier classifier
         features = None if X is None else checks.check_features(self, X, reset=True)
         answers = checks.check_answers(y, X, None if features is None else features.shape[0])
-        answers, truth = self._with_gold(checks.check_classes(answers, self.classes), gold)
-        self.classes_, K = answers.classes, len(answers.classes)
-        check_confusion_size(answers)
-        checks.check_size("answers × classes", answers.n_answers, K)
-        if features is not None:
-            checks.check_weights(features.shape[1], K)
-
-        allowed = (truth[:, None] < 0) | (truth[:, None] == np.arange(K))
+        answers, truth = _with_gold(checks.check_classes(answers, self.classes), gold, self.classes)
+        _check_sizes(answers, features)
         known = (answers.per_item > 0) | (truth >= 0)
-        training = answers.only_items(known)
-        self._log_allowed = np.where(allowed[known], 0, -np.inf) if gold is not None else 0
-        votes = training.votes()
-        self._posterior = normalise(safe_log(votes) + self._log_allowed)[0]
-        # The crowd's error pattern stays as the vote saw it. Left free, it lets EM drift toward
-        # fewer classes, with everyone making the same mistakes.
-        self._crowd = confusion_counts(training, self._posterior).sum(axis=0)
+        given, truth = answers.only_items(known), truth[known]
+        allowed = gold_hints(truth, len(answers.classes))
 
-        shares, self._vote_weight = ClassShares(votes), 1.0
-        self._run_em(training, shares)
-        log_prior = np.tile(shares.log_shares, (len(answers), 1))
+        ballot = count_once(given)
+        hints = np.zeros(allowed.shape)
+        votes = tally(ballot.answers, truth, hints, self._rounds())
         if features is not None:
-            rows = features if known.all() else features[known]
-            folds = CrossFit(rows, self._posterior, self.random_state)
-            self._vote_weight = VOTE_WEIGHT
-            self._run_em(training, folds)
-            targets, _ = self._e_step(training, folds.log_proba)
-            weights, self.prior_sd_ = folds.final_weights(targets), folds.prior_sd
-            self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
-            log_prior = self._log_proba(features)
-            log_prior[known] = folds.log_proba
+            voted = normalise(votes.log_proba + allowed)[0]
+            folds = cross_fit(
+                features if known.all() else features[known], voted, self.random_state
+            )
+            # What the features say beyond the classes' shares: nothing, if they are useless.
+            hints = folds.log_proba - np.log(np.exp(folds.log_proba).mean(axis=0))
+            votes = tally(ballot.answers, truth, hints, self._rounds())
+        blind = calibrate_on_gold(soften(votes, hints, Softening()), truth)
+        proba = normalise(safe_log(blind) + allowed)[0]
 
-        self._log_shares, self._has_gold = shares.log_shares, truth >= 0
-        self._summarise(answers, np.where(allowed, log_prior, -np.inf))
+        self.classes_, self.items_ = answers.classes, answers.items
+        self.consensus_proba_ = np.full((len(answers), len(self.classes_)), np.nan)
+        self.consensus_proba_[known] = proba
+        if features is not None:
+            self._keep_classifier(folds, normalise(votes.log_proba + hints + allowed)[0])
+            self.consensus_proba_[~known] = np.exp(self._log_proba(features[~known]))
+        self.confidence_ = self.consensus_proba_.max(axis=1)
+        self.consensus_ = self.classes_[top_class(self.consensus_proba_)]
         if features is None and not known.all():
             self.consensus_ = np.where(known, self.consensus_.astype(object), None)
-            self.consensus_proba_[~known] = np.nan
-        self.confidence_ = self.consensus_proba_.max(axis=1)
-        self.twins_ = [answers.annotators[group].tolist() for group in find_twins(answers)]
-        self.warnings_ = [f"{', '.join(map(str, names))} are near copies." for names in self.twins_]
-        if answers.per_item.max() == 1:
-            self.warnings_.insert(0, "No item has two answers, so no answer can be checked.")
-        self.gold_accuracy_ = None
-        if self._has_gold.any():
-            blind = top_class(self._log_shares + vote_log_likelihood(answers, self.confusion_))
-            right = (blind == truth)[self._has_gold]
-            low, high = stats.beta.interval(0.95, right.sum() + 0.5, (~right).sum() + 0.5)
-            self.gold_accuracy_ = float(right.mean()), float(low), float(high)
+
+        self._keep_matrices(given, votes)
+        self.twins_ = [given.annotators[group].tolist() for group in ballot.twins.proven]
+        self.gold_accuracy_ = gold_accuracy(blind, truth)
+        self._annotator_names = given.annotators
+        self._annotator_columns, self.warnings_ = findings(
+            given, ballot, votes, truth, None if features is None else hints, blind
+        )
         return self
 
-    def _with_gold(self, answers: Answers, gold: Any) -> tuple[Answers, np.ndarray]:
-        """The answers, with any class that only gold uses, and each item's gold class or -1."""
-        truth = np.full(len(answers), -1)
-        if gold is None:
-            return answers, truth
-        item, gold = checks.check_gold(gold, answers)
-        if new := gold[locate(gold, answers.classes) < 0].unique().tolist():
-            if self.classes is not None:
-                raise ValueError(f"The gold label {new[0]!r} is not in classes.")
-            warnings.warn(f"Nobody chose the gold labels {new}; they become classes.", stacklevel=3)
-            answers = answers.with_classes(
-                pd.factorize(pd.Index([*answers.classes, *new]), True)[1]
-            )
-        truth[item] = locate(gold, answers.classes)
-        return answers, truth
+    def _rounds(self) -> Iterable[int]:
+        rounds = range(self.max_iter)
+        return progress(rounds, "Fitting", unit=" rounds", total=np.inf) if self.verbose else rounds
 
-    def _start(self, answers: Answers) -> np.ndarray:
-        return self._posterior
+    def _keep_classifier(self, folds: Folds, targets: np.ndarray) -> None:
+        self.coef_, self.intercept_ = folds.final_weights(targets)
+        self.prior_sd_ = folds.prior_sd
+        self.unseen_accuracy_ = folds.unseen_accuracy
+        self.baseline_accuracy_ = folds.baseline_accuracy
 
-    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
-        counts = confusion_counts(answers, self._posterior)
-        self.confusion_ = pooled_confusions(counts, self._crowd)
+    def _keep_matrices(self, given: Answers, votes: Tally) -> None:
+        fit = votes.independent
+        self.confusion_ = pooled_confusions(confusion_counts(given, fit.posterior), votes.crowd)
+        self._log_shares = fit.log_shares
+        self.history_, self.n_iter_, self.converged_ = fit.history, len(fit.history), fit.converged
+        if not fit.converged:
+            message = f"EM had not settled after max_iter={self.max_iter} rounds."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-    def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
-        log_votes = vote_log_likelihood(answers, self.confusion_)
-        log_votes += self._log_allowed
-        self._posterior, log_evidence = normalise(log_proba + log_votes)
-        targets = self._posterior
-        if self._vote_weight < 1:
-            targets = normalise(log_proba + self._vote_weight * log_votes)[0]
-        return targets, float(log_evidence.sum())
+    @property
+    def annotators_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
 
-    def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        """Weigh each answer by what the *other* items say of its annotator.
+    def _log_proba(self, X: Matrix) -> np.ndarray:
+        return class_probabilities(self.coef_ @ X.T + self.intercept_[:, None])[1].T
 
-        Otherwise an annotator with few answers would vouch for them with those same answers.
-        """
-        posterior = normalise(log_proba + vote_log_likelihood(answers, self.confusion_))[0].copy()
-        counts = confusion_counts(answers, posterior)
-        counts = counts + confusion_prior(counts, self._crowd)
-        K, own = len(self.classes_), posterior.take(answers.item, axis=0)
-        given = counts.swapaxes(1, 2).reshape(-1, K).take(answers.annotator * K + answers.label, 0)
-        given -= own
-        given /= np.subtract(counts.sum(axis=2).take(answers.annotator, axis=0), own, out=own)
-        log_answer = np.log(
-            np.maximum(given, 1e-300, out=given), out=given
-        )  # in place: it is large
-        log_votes = sum_rows(answers.item, len(answers)) @ log_answer
-        self._evidence = log_proba + log_votes, log_answer
-        return normalise(log_proba + self._vote_weight * log_votes)[0]
-
-    def _describe_annotators(self, answers: Answers) -> dict[str, Any]:
-        log_joint, log_answer = self._evidence
-        del self._evidence  # too large to keep
-        witnessed = ((answers.per_item > 1) | self._has_gold)[answers.item]
-        checkable = (answers.sum_by_annotator(witnessed) > 0)[answers.annotator]
-        p_right = normalise(log_joint)[0][answers.item, answers.label]
-        interval = accuracy_interval(answers, p_right, checkable)
-        if hasattr(self, "coef_") and answers.per_item.max() == 1:
-            checkable = np.ones_like(checkable)  # nobody overlaps: the features are the witness
-        others = np.subtract(log_joint.take(answers.item, axis=0), log_answer, out=log_answer)
-        others = np.ascontiguousarray(normalise(others)[0])
-        columns = interval | verdicts(answers, others, checkable)
-        return columns | advise(columns["verdict"])
-
-    def _log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Features) -> np.ndarray:
+        check_is_fitted(self)
         if not hasattr(self, "coef_"):
             raise ValueError("This model was fitted without features: see its consensus_.")
-        return super()._log_proba(X)
+        return self._log_proba(checks.check_features(self, X, reset=False))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the answers in `y` that are predicted.
+    def predict_proba(self, X: Features) -> np.ndarray:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Features) -> np.ndarray:
+        log_proba = self.predict_log_proba(X)
+        return self.classes_[top_class(log_proba)]
+
+    def score(self, X: Features | None, y: Labels, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the answers in `y` that are predicted. `sample_weight` is by item.
 
         With `X=None`, each is predicted from the other answers that `y` has for its item.
         """
-        if X is not None:
-            return super().score(X, y, sample_weight)
-        names = self.annotators_.index
-        answers = checks.check_answers(y, None, None).with_classes(self.classes_)
+        if X is None:
+            answers = checks.check_answers(y, None, None)
+            predicted = self._predict_from_other_answers(answers)
+        else:
+            by_item = top_class(self.predict_log_proba(X))
+            answers = checks.check_answers(y, X, len(by_item))
+            predicted = by_item[answers.item]
+        label = locate(answers.classes, self.classes_)[answers.label]
+        if (label < 0).all():
+            warnings.warn("No label in y is one of the model's classes.", stacklevel=2)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
+        return float(np.average(predicted == label, weights=weights))
+
+    def _predict_from_other_answers(self, answers: Answers) -> np.ndarray:
+        names, answers = self.annotators_.index, answers.with_classes(self.classes_)
         # An annotator whom the model has not met (position -1) is taken for an average one.
         known = np.concatenate([self.confusion_, self.confusion_.mean(axis=0, keepdims=True)])
         confusion = known[locate(answers.annotators, names)]
         log_joint = self._log_shares + vote_log_likelihood(answers, confusion)
         log_answer = safe_log(confusion)[answers.annotator, :, answers.label]
-        predicted = top_class(log_joint[answers.item] - log_answer)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
-        return float(np.average(predicted == answers.label, weights=weights))
+        return top_class(log_joint[answers.item] - log_answer)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _with_gold(answers: Answers, gold: Gold, classes: Classes) -> tuple[Answers, np.ndarray]:
+    """The answers, with any class that only gold uses, and each item's gold class or -1."""
+    truth = np.full(len(answers), -1)
+    if gold is None:
+        return answers, truth
+    item, labels = checks.check_gold(gold, answers)
+    if new := labels[locate(labels, answers.classes) < 0].unique().tolist():
+        if classes is not None:
+            raise ValueError(f"The gold label {new[0]!r} is not in classes.")
+        warnings.warn(f"Nobody chose the gold labels {new}; they become classes.", stacklevel=3)
+        answers = answers.with_classes(pd.factorize(pd.Index([*answers.classes, *new]), True)[1])
+    truth[item] = locate(labels, answers.classes)
+    return answers, truth
+
+
+def _check_sizes(answers: Answers, features: Matrix | None) -> None:
+    R, K = len(answers.annotators), len(answers.classes)
+    checks.check_size("annotators × classes × classes", R, K, K, limit=MAX_CONFUSION_CELLS)
+    checks.check_size("answers × classes", answers.n_answers, K)
+    if features is not None:
+        checks.check_weights(features.shape[1], K)

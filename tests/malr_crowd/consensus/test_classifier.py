@@ -5,7 +5,7 @@ from scipy import stats
 
 from malr_crowd import CrowdClassifier
 from malr_crowd.consensus.annotators import accuracy_interval
-from malr_crowd.consensus.crossfit import CrossFit
+from malr_crowd.consensus.crossfit import cross_fit
 from malr_crowd.consensus.experiments import simulated_crowds
 from malr_crowd.consensus.pooling import learn_strength
 from malr_utils import Answers
@@ -33,7 +33,7 @@ def test_with_known_labels_the_interval_is_jeffreys():
 
 
 def test_intervals_cover_the_true_accuracy():
-    assert simulated_crowds(repeats=8)["coverage"].between(90, 98).all()
+    assert simulated_crowds(repeats=8)["coverage"].between(90, 99).all()
 
 
 @pytest.mark.parametrize(("K", "shares"), [(2, None), (2, [0.9, 0.1]), (4, None)])
@@ -54,19 +54,18 @@ def test_weak_teams_are_not_mistaken_for_adversaries():
     assert (model.annotators_["verdict"] == "adversarial").sum() == 0
 
 
-def test_confidence_tracks_accuracy_in_simulation():
+def test_confidence_ranks_items_and_errs_low_if_no_mistake_is_shared():
     answers, truth, _ = mixed_crowd(4000, 80, 4, 5, np.random.default_rng(0))
     model = CrowdClassifier().fit(None, answers)
     table = pd.DataFrame({"right": model.consensus_ == truth, "confidence": model.confidence_})
     means = table.groupby(pd.qcut(model.confidence_, 4)).mean()
-    np.testing.assert_allclose(means["right"], means["confidence"], atol=0.06)
+    assert means["right"].is_monotonic_increasing and (means["right"] > means["confidence"]).all()
 
 
 def test_the_classifier_cannot_confirm_labels_that_it_memorised():
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(200, 600)), rng.integers(2, size=200)
-    folds = CrossFit(X, np.eye(2)[labels], 0)
-    folds.fit(np.eye(2)[labels])
+    folds = cross_fit(X, np.eye(2)[labels], 0)
     assert (folds.log_proba.argmax(axis=1) == labels).mean() < 0.6
 
 

@@ -1,0 +1,71 @@
+"""The answers that count: stuck annotators are set aside, and twins speak as one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.consensus.stuck import find_stuck
+from malr_crowd.consensus.twins import Twins, find_twins
+from malr_utils.answers import Answers
+
+
+@dataclass(frozen=True)
+class Ballot:
+    answers: Answers  # on the same items. Its annotators are numbered voters
+    source: np.ndarray  # for each given answer, the one here that stands for it, or -1
+    stuck: np.ndarray  # for each given annotator
+    twins: Twins
+
+
+def count_once(given: Answers) -> Ballot:
+    R, everything = len(given.annotators), np.arange(given.n_answers)
+    if given.anonymous:  # the placeholders mean nothing, so all answers are taken for one person's
+        answers = _renumbered(replace(given, annotator=np.zeros_like(given.annotator)))
+        return Ballot(answers, everything, np.zeros(R, dtype=bool), Twins([], []))
+
+    stuck = find_stuck(given)
+    if np.unique(given.label[~stuck[given.annotator]]).size < 2:
+        stuck[:] = False  # nothing would be left to learn from
+    heard = ~stuck[given.annotator]
+    twins = find_twins(_only(given, heard))
+    voter, stands_for = np.arange(R), everything.copy()
+    for group in twins.proven:
+        voter[group] = group[0]
+        own = np.flatnonzero(np.isin(given.annotator, group))
+        stands_for[own] = own[_spokesmen(given.item[own], given.label[own])]
+    counted = heard & (stands_for == everything)
+    answers = _only(replace(given, annotator=voter[given.annotator]), counted)
+    source = np.where(heard, (np.cumsum(counted) - 1)[stands_for], -1)
+    return Ballot(_renumbered(answers), source, stuck, twins)
+
+
+def _spokesmen(item: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """For each answer of a group, the one that stands for it: the group's commonest on that item.
+
+    Where the group is evenly split, each of its labels counts once.
+    """
+    table = pd.DataFrame({"item": item, "label": label, "row": np.arange(len(item))})
+    alike = table.groupby(["item", "label"])["row"]
+    size = alike.transform("size")
+    first = alike.transform("first").where(size == size.groupby(item).transform("max"))
+    return first.fillna(first.groupby(item).transform("first")).to_numpy(int)
+
+
+def _only(answers: Answers, kept: np.ndarray) -> Answers:
+    if kept.all():
+        return answers
+    item, annotator, label = answers.item[kept], answers.annotator[kept], answers.label[kept]
+    return replace(answers, item=item, annotator=annotator, label=label)
+
+
+def _renumbered(answers: Answers) -> Answers:
+    """Without idle annotators, and in an order that their answers decide and their names do not.
+
+    In a huge crowd the pooling's strength is learnt from every nth annotator.
+    """
+    support = answers.votes()[answers.item, answers.label]
+    record = support**2, support, answers.per_item[answers.item], answers.label
+    order = np.lexsort([*map(answers.sum_by_annotator, record), -answers.per_annotator])
+    active = pd.RangeIndex(np.count_nonzero(answers.per_annotator))
+    return replace(answers, annotator=np.argsort(order)[answers.annotator], annotators=active)

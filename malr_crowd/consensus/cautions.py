@@ -1,0 +1,123 @@
+"""What a reader must know before trusting the labels, as plain sentences."""
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.consensus.ballot import Ballot
+from malr_crowd.consensus.confidence import gold_accuracy
+from malr_crowd.consensus.votes import Tally
+from malr_utils.answers import Answers
+from malr_utils.models.base import top_class
+
+MIN_ALPHA = 0.1
+MIN_ALPHA_ERRORS = 2  # standard errors above zero
+MAX_SWAY = 0.2  # the share of the labels that may hang on one annotator
+MAX_NAMES = 5
+
+
+def no_consensus(given: Answers, tally: Tally, good: np.ndarray) -> list[str]:
+    """A warning if the answers agree no more than by chance. `good` marks the good annotators."""
+    answers = tally.answers
+    if not (answers.per_item > 1).any():
+        return []
+    alpha, error = _alpha(answers)
+    if alpha >= max(MIN_ALPHA, MIN_ALPHA_ERRORS * error):
+        return []
+    shown = f"Krippendorff's α is {round(alpha, 2) + 0:.2f} on the answers that count"
+    text = (
+        f"The answers hardly support a consensus: they agree little more than by chance ({shown})."
+    )
+    if good.sum() > 1:
+        text += f" The labels rest on the {good.sum():,} annotators who beat guessing."
+    if given.ordered:
+        text += " Near misses between grades count as disagreement here."
+    return [text]
+
+
+def unchecked(answers: Answers) -> list[str]:
+    alone, answered = np.sum(answers.per_item == 1), np.count_nonzero(answers.per_item)
+    if 2 * alone <= answered:
+        return []
+    which = "Every item has" if alone == answered else f"{alone:,} of {answered:,} items have"
+    return [
+        f"{which} only one answer that counts, and no other to check it against. The confidence "
+        "in such labels is partly assumed: have some of those items answered again."
+    ]
+
+
+def one_annotator_decides(given: Answers, others: np.ndarray, labels: np.ndarray) -> list[str]:
+    """`others` is each answer's item's label without that answer; `labels` is with it."""
+    shared = given.per_item > 1
+    changed = given.sum_by_annotator(shared[given.item] & (others != labels[given.item]))
+    if changed.max() <= max(MAX_SWAY * np.count_nonzero(given.per_item), 2):
+        return []
+    names = _listed(given.annotators[changed == changed.max()], "or")
+    return [
+        f"The consensus hangs on one annotator: without {names}, about {changed.max():,.0f} of "
+        f"{np.count_nonzero(given.per_item):,} labels would change."
+    ]
+
+
+def upside_down(tally: Tally) -> list[str]:
+    if not tally.turned_over:
+        return []
+    return [
+        "The plain vote is probably upside down: most annotators, or the gold labels, go against "
+        "it. The labels follow them and not the vote. Check a few by hand."
+    ]
+
+
+def against_gold(proba: np.ndarray, truth: np.ndarray) -> list[str]:
+    estimate = gold_accuracy(proba, truth)
+    if estimate is None or max(estimate) >= 1 / proba.shape[1]:
+        return []
+    right = (top_class(proba) == truth)[truth >= 0]
+    return [
+        f"The answers match only {right.sum():,} of {len(right):,} gold labels, fewer than chance "
+        "would. Unless gold was given for mistakes only, the classes may be mixed up."
+    ]
+
+
+def not_counted(given: Answers, ballot: Ballot) -> list[str]:
+    """Who was counted once, who perhaps should be, and who was set aside."""
+    names = given.annotators
+    said = [
+        f"{_listed(names[group])} give nearly the same answers, mistakes included, and are "
+        "counted as one annotator."
+        for group in ballot.twins.proven
+    ] + [
+        f"{_listed(names[group])} give nearly the same answers. Too few others answered to tell "
+        "experts from copies, so each is counted. If they are copies, keep only one."
+        for group in ballot.twins.untestable
+    ]
+    if ballot.stuck.any():
+        said.append(
+            f"The answers of {_listed(names[ballot.stuck])} are not counted: they seem to give "
+            "one label whatever the item."
+        )
+    if unheard := np.sum((given.per_item > 0) & (ballot.answers.per_item == 0)):
+        said[-1] += (
+            f" That leaves no answer for {unheard:,} of the items, whose labels are guesses."
+        )
+    if given.anonymous:
+        said.append("The annotators have no names, so there are no verdicts or advice on them.")
+    return said
+
+
+def _alpha(answers: Answers) -> tuple[float, float]:
+    """Krippendorff's nominal α, and roughly its standard error if the answers were random."""
+    votes = answers.votes()[answers.per_item > 1]
+    size, totals = votes.sum(axis=1), votes.sum(axis=0)
+    agreeing = (((votes**2).sum(axis=1) - size) / (size - 1)).sum() / size.sum()
+    chance = totals @ (totals - 1) / (size.sum() * (size.sum() - 1))
+    if chance == 1:
+        return 0.0, 0.0
+    error = np.sqrt(2 * (size / (size - 1)).sum() / (np.count_nonzero(totals) - 1)) / size.sum()
+    return float((agreeing - chance) / (1 - chance)), float(error)
+
+
+def _listed(names: pd.Index, word: str = "and") -> str:
+    shown = [str(name) for name in names[: MAX_NAMES + 1]]
+    if len(names) > MAX_NAMES + 1:
+        shown[-1] = f"{len(names) - MAX_NAMES:,} others"
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} {word} {shown[-1]}"

@@ -1,0 +1,69 @@
+"""What a fit says about the annotators and about itself: `annotators_` and `warnings_`."""
+
+import numpy as np
+
+from malr_crowd.consensus import cautions
+from malr_crowd.consensus.advice import advise, unjudged
+from malr_crowd.consensus.annotators import cautious_interval, verdicts
+from malr_crowd.consensus.ballot import Ballot
+from malr_crowd.consensus.votes import Tally, gold_hints
+from malr_utils.answers import Answers
+from malr_utils.models.base import normalise, safe_log, top_class
+
+
+def findings(
+    given: Answers,
+    ballot: Ballot,
+    votes: Tally,
+    truth: np.ndarray,
+    hints: np.ndarray | None,
+    blind: np.ndarray,
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The columns of `annotators_`, and the warnings, gravest first.
+
+    `truth` is each item's gold class or -1, `hints` the features' log-likelihood if there are any,
+    and `blind` the calibrated probabilities before gold overrules them.
+    """
+    allowed = gold_hints(truth, len(given.classes))
+    known = allowed if hints is None else allowed + hints
+    if given.anonymous:
+        columns, decides = unjudged(len(given.annotators)), []
+    else:
+        log_joint = votes.independent.log_joint + known
+        others = _without_each_answer(given, ballot, votes, log_joint)
+        decides = cautions.one_annotator_decides(given, top_class(others), top_class(log_joint))
+
+        n_others = ballot.answers.per_item[given.item] - (ballot.source >= 0)
+        witnessed = (n_others > 0) | (truth >= 0)[given.item]
+        n_checked = given.sum_by_annotator(witnessed)
+        checkable = (n_checked > 0)[given.annotator]
+        modelled = normalise(votes.log_proba + known)[0]
+        calibrated = normalise(safe_log(blind) + allowed)[0]
+        columns = cautious_interval(given, modelled, calibrated, checkable)
+        if hints is not None and given.per_item.max() == 1:
+            witnessed[:], n_checked = True, given.per_annotator  # the features are the witness
+        columns |= verdicts(given, others, witnessed)
+
+    weak = cautions.no_consensus(given, votes, columns["verdict"] == "good")
+    if not given.anonymous:
+        supported = not weak or (columns["verdict"] == "good").sum() > 1 or (truth >= 0).any()
+        columns |= advise(columns, n_checked, ballot, supported)
+    warnings = [
+        *weak,
+        *cautions.against_gold(blind, truth),
+        *cautions.upside_down(votes),
+        *decides,
+        *cautions.unchecked(ballot.answers),
+        *cautions.not_counted(given, ballot),
+    ]
+    return {"n_answers": given.per_annotator} | columns, warnings
+
+
+def _without_each_answer(
+    given: Answers, ballot: Ballot, votes: Tally, log_joint: np.ndarray
+) -> np.ndarray:
+    """Answers × classes: the item's label without that answer, or a twin's that stands for it."""
+    others = votes.independent.log_answer.take(ballot.source, axis=0)
+    others[ballot.source < 0] = 0
+    np.subtract(np.ascontiguousarray(log_joint).take(given.item, axis=0), others, out=others)
+    return np.ascontiguousarray(normalise(others)[0])

@@ -1,0 +1,59 @@
+"""What the votes say about each item, by two models of the annotators, before any softening."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from malr_crowd.consensus.confusions import ConfusionFit, fit_confusions
+from malr_crowd.consensus.kinds import fit_kinds
+from malr_crowd.consensus.upside_down import turn_over
+from malr_utils.answers import Answers
+from malr_utils.models.base import normalise, safe_log
+from malr_utils.models.raykar import confusion_counts
+
+MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time
+
+
+@dataclass(frozen=True)
+class Tally:
+    answers: Answers  # as they were counted
+    log_proba: np.ndarray  # items × classes. Hints trained the models, but are not in here
+    independent: ConfusionFit
+    crowd: np.ndarray  # true class × answer: the counts of the whole crowd
+    turned_over: bool
+
+
+def tally(answers: Answers, truth: np.ndarray, hints: np.ndarray, rounds: Iterable[int]) -> Tally:
+    """`truth` is each item's gold class or -1, and `hints` the features' log-likelihood."""
+    hints = hints + gold_hints(truth, len(answers.classes))
+    start, crowd = _start(answers, truth, hints)
+    fit = fit_confusions(answers, start, hints, crowd, rounds)
+    turned = turn_over(answers, normalise(fit.log_joint)[0], truth)
+    if turned is not None:
+        answers = turned
+        start, crowd = _start(answers, truth, hints)
+        fit = fit_confusions(answers, start, hints, crowd, rounds)
+
+    log_proba = fit.log_joint - normalise(fit.log_joint)[1][:, None]
+    if len(crowd) <= MAX_CLASSES_FOR_KINDS and answers.per_item.max() > 1:
+        # With two classes, a shared mistake has nowhere to go but into the label, so the kinds
+        # decide. With more, their rows rest on fewer answers, and they can blur ordered grades.
+        weight = 1 / (len(crowd) - 1)
+        kinds = fit_kinds(answers, start, hints, crowd)
+        log_proba = safe_log(weight * kinds + (1 - weight) * np.exp(log_proba))
+    return Tally(answers, log_proba, fit, crowd, turned is not None)
+
+
+def gold_hints(truth: np.ndarray, n_classes: int) -> np.ndarray:
+    """Items × classes: minus infinity for what gold rules out, and otherwise zero."""
+    return np.where((truth[:, None] < 0) | (truth[:, None] == np.arange(n_classes)), 0, -np.inf)
+
+
+def _start(answers: Answers, truth: np.ndarray, hints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first posterior, and the crowd's errors on the items where they can be seen."""
+    votes = answers.votes()
+    votes[answers.per_item == 0] = votes.mean(axis=0)
+    start = normalise(safe_log(votes) + hints)[0]
+    witnessed = (answers.per_item > 1) | (truth >= 0)
+    return start, confusion_counts(answers, start * witnessed[:, None]).sum(axis=0)
