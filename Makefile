@@ -7,17 +7,20 @@ MALR_MIRROR ?= $(abspath $(wildcard ../shared/data))
 export MALR_MIRROR STRICT
 
 ifneq ($(and $(CONDA_PREFIX),$(filter-out base,$(CONDA_DEFAULT_ENV))),)
-  PY := "$(CONDA_PREFIX)/bin/python"
+  BIN := "$(CONDA_PREFIX)/bin"
   READY := build/conda-$(shell echo "$(CONDA_PREFIX)" | cksum | cut -d' ' -f1).ready
   # Conda keeps the packages that it installed. The numerical ones must have the pinned versions.
-  INSTALL := grep -E '^(numpy|scipy|scikit-learn|pandas|librosa|soxr|snowballstemmer)==' \
-    requirements.txt > build/numerical.txt && $(PY) -m pip install -q -c build/numerical.txt -e ".[notebooks,test]"
+  INSTALL = grep -E '^(numpy|scipy|scikit-learn|pandas|librosa|soxr|snowballstemmer)==' \
+    requirements.txt > build/numerical.txt && \
+    $(PY) -m pip install -q -c build/numerical.txt -e ".[notebooks,site,test]"
 else
-  PY := .venv/bin/python
+  BIN := .venv/bin
+  CHECK := $(PYTHON) tools/platforms.py
   READY := .venv/.ready
-  INSTALL := $(PYTHON) -m venv .venv && $(PY) -m pip install -q -r requirements.txt -e .
+  INSTALL = $(PYTHON) -m venv .venv && $(PY) -m pip install -q -r requirements.txt -e .
 endif
 
+PY := $(BIN)/python
 MALR := $(PY) -m malr_crowd
 OPTIONS := --repeats $(REPEATS) $(if $(GTZAN),--gtzan "$(GTZAN)")
 
@@ -25,17 +28,18 @@ OPTIONS := --repeats $(REPEATS) $(if $(GTZAN),--gtzan "$(GTZAN)")
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
-	@echo "Options: REPEATS=2 (a quick look, in results/quick), GTZAN=full or GTZAN=/a/folder,"
-	@echo "STRICT=1 (missing data is a failure), MALR_OFFLINE=1, MALR_MIRROR=/a/folder"
+	@echo "Options: REPEATS=2 (a quick look, in results/quick), GTZAN=stored (no 1.2 GB download),"
+	@echo "GTZAN=/a/folder (your copy of the audio), GTZAN=full (fail if it cannot be downloaded),"
+	@echo "STRICT=1 (missing data is a failure), MALR_OFFLINE=1, MALR_MIRROR=/a/folder, PYTHON=python3.12"
 
 $(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
+	@$(CHECK)
 	@echo "Installing the dependencies, which takes a minute or two"
 	@mkdir -p build
 	@$(INSTALL)
 	@touch $@
 
-reproduce: $(READY) ## Recompute the figures and tables, and rerun the notebooks
+reproduce: $(READY) ## Recompute the figures and tables (GTZAN's audio is 1.2 GB), and rerun the notebooks
 ifeq ($(REPEATS),30)
 	@$(PY) -m tools.regenerate $(OPTIONS)
 else
@@ -43,7 +47,7 @@ else
 endif
 
 supplement: $(READY) ## Recompute the six panels that the paper left out
-	@$(MALR) reproduce $(OPTIONS) --only supplement claims
+	@$(MALR) reproduce --repeats $(REPEATS) --only supplement claims
 
 test: $(READY) ## Run the unit tests, and check every notebook's outputs with nbval
 	@$(MALR) fetch --brief || echo "Tests that need it will be skipped, or fail with STRICT=1."
@@ -53,7 +57,7 @@ lint: $(READY) ## Run ruff on all code and notebooks, and mypy and import-linter
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(dir $(subst ",,$(PY)))lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache
 
 bench: $(READY) ## Measure speed, accuracy and memory beside other libraries
 	@$(PY) -m pip install -q --no-deps --upgrade --target build/peers -r benchmarks/peers.txt
