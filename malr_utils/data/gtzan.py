@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 from malr_utils.data.registry import DataUnavailable, Remote, fetch, fetch_all
-from malr_utils.files import atomic, data_dir
+from malr_utils.files import atomic
 from malr_utils.progress import progress
 
 FULL = "full"
@@ -70,19 +70,14 @@ def find_clips(folder: str | Path) -> Clips:
 def fetch_full() -> Path:
     """The folder of all the clips, from the first archive to be had; one at hand goes first."""
     failures = []
-    for archive in sorted(ARCHIVES, key=lambda archive: not _is_at_hand(archive)):
+    for archive in sorted(ARCHIVES, key=lambda archive: not archive.is_at_hand()):
         try:
             path = fetch(archive)
         except DataUnavailable as error:
             failures.append(str(error))
         else:
             return _unpack(path, path.with_name(path.name.removesuffix(".tar.gz")))
-    raise DataUnavailable("\n\n".join(["Either archive of GTZAN would do.", *failures]))
-
-
-def _is_at_hand(archive: Remote) -> bool:
-    folders = [data_dir(), os.environ.get("MALR_MIRROR")]
-    return any(Path(folder, archive.name).expanduser().is_file() for folder in folders if folder)
+    raise DataUnavailable("\n\n".join([*failures, "Either archive of GTZAN would do."]))
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

@@ -1,64 +1,52 @@
 import hashlib
+import io
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import time
+import zipfile
+from email.utils import formatdate
 
 import pytest
 
-from malr_utils.data import registry
-from malr_utils.data.registry import DataUnavailable, Remote, fetch
+from malr_utils.data import download, registry
+from malr_utils.data.registry import DataUnavailable, Remote, fetch, fetch_all
 
 CONTENT = b"1,2,3\n" * 50_000
+GOOD = 200, CONTENT, {}
 
 
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """Serves good and bad copies on loopback; yields a maker of Remotes, and the requests."""
-    requests, release = [], threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            if self.path == "/absent":
-                return self.send_error(404)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(CONTENT)))
-            self.end_headers()
-            if self.path == "/stalled":
-                return release.wait(10)
-            self.wfile.write(
-                {"/cut": CONTENT[:99], "/corrupt": CONTENT[::-1]}.get(self.path, CONTENT)
-            )
-
-        def log_message(self, *_):
-            pass
-
-    httpd = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+@pytest.fixture(autouse=True)
+def server(web, tmp_path, monkeypatch):
+    """An empty data folder, no mirror, and good and bad copies on the web."""
+    release = threading.Event()
     monkeypatch.setenv("MALR_DATA", str(tmp_path / "data"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("MALR_MIRROR", raising=False)
-    monkeypatch.delenv("MALR_OFFLINE")
-    monkeypatch.setattr(registry, "TIMEOUT_SECONDS", (5, 1))
+    web.files |= {"good": CONTENT, "corrupt": CONTENT[::-1]}
+    usual = web.respond
 
-    def remote(*paths):
-        urls = tuple(f"http://127.0.0.1:{httpd.server_port}/{path}" for path in paths)
-        return Remote("set/file.csv", hashlib.sha256(CONTENT).hexdigest(), urls)
+    def respond(path):
+        if path == "stalled":
+            release.wait(10)
+        return (200, b"1,", {"Content-Length": len(CONTENT)}) if path == "cut" else usual(path)
 
-    yield remote, requests
+    web.respond = respond
+    yield
     release.set()
-    httpd.shutdown()
-    httpd.server_close()
 
 
-def test_addresses_are_tried_in_turn_and_the_copy_is_reused(server):
-    remote, requests = server
+def remote(*paths, name="set/file.csv", content=CONTENT):
+    urls = tuple(f"https://{path}" for path in paths)
+    return Remote(name, hashlib.sha256(content).hexdigest(), urls)
+
+
+def test_addresses_are_tried_in_turn_and_the_copy_is_reused(web, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (5, 1))
     file = remote("absent", "cut", "corrupt", "stalled", "good", "never")
     assert fetch(file).read_bytes() == fetch(file).read_bytes() == CONTENT
-    assert requests == ["/absent", "/cut", "/corrupt", "/stalled", "/good"]
+    assert web.requests == ["absent", "cut", "corrupt", "stalled", "good"] and not web.waits
 
 
-def test_failure_leaves_nothing_and_says_what_to_do(server, tmp_path):
-    file = server[0]("absent", "cut", "corrupt")
+def test_failure_leaves_nothing_and_says_what_to_do(tmp_path):
+    file = remote("absent", "cut", "corrupt")
     with pytest.raises(DataUnavailable) as error:
         fetch(file)
     for part in *file.urls, "HTTP 404", "wrong SHA-256", str(tmp_path / "data/set/file.csv"):
@@ -66,27 +54,97 @@ def test_failure_leaves_nothing_and_says_what_to_do(server, tmp_path):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_a_damaged_local_copy_is_replaced(server):
-    file = server[0]("good")
-    fetch(file).write_bytes(b"damaged")
-    assert fetch(file).read_bytes() == CONTENT
+def test_a_damaged_local_copy_is_replaced():
+    fetch(remote("good")).write_bytes(b"damaged")
+    assert fetch(remote("good")).read_bytes() == CONTENT
+
+
+@pytest.fixture
+def mirrored(tmp_path, monkeypatch):
+    (tmp_path / "mirror/set").mkdir(parents=True)
+    monkeypatch.setenv("MALR_MIRROR", str(tmp_path / "mirror"))
+    return tmp_path / "mirror/set/file.csv"
 
 
 @pytest.mark.parametrize(
-    ("mirrored", "expected"), [(CONTENT, []), (b"bad", ["/good"])], ids=["good", "bad"]
+    ("content", "expected"), [(CONTENT, []), (b"bad", ["good"])], ids=["good", "bad"]
 )
-def test_the_mirror_comes_first_but_is_checked(server, tmp_path, monkeypatch, mirrored, expected):
-    remote, requests = server
-    (tmp_path / "mirror/set").mkdir(parents=True)
-    (tmp_path / "mirror/set/file.csv").write_bytes(mirrored)
-    monkeypatch.setenv("MALR_MIRROR", str(tmp_path / "mirror"))
+def test_the_mirror_comes_first_but_is_checked(web, mirrored, content, expected):
+    mirrored.write_bytes(content)
     assert fetch(remote("good")).read_bytes() == CONTENT
-    assert requests == expected
+    assert web.requests == expected
 
 
-def test_offline_makes_no_request(server, monkeypatch):
-    remote, requests = server
+def test_offline_makes_no_request_and_a_corrupt_mirror_is_named(web, mirrored, monkeypatch):
     monkeypatch.setenv("MALR_OFFLINE", "1")
-    with pytest.raises(DataUnavailable, match="MALR_OFFLINE"):
+    mirrored.write_bytes(b"bad")
+    with pytest.raises(DataUnavailable, match="^[^\n]*mirror's copy is corrupt[^\n]*MALR_OFFLINE"):
         fetch(remote("good"))
-    assert requests == []
+    assert web.requests == []
+
+
+@pytest.mark.parametrize(
+    ("refusals", "waits"),
+    [
+        ([(500, None), (502, None), (503, None)], [1, 2, 4]),
+        ([(429, "30"), (429, None)], [30, 2]),
+        ([(403, "60")], [60]),
+        ([(503, "soon")], [1]),
+    ],
+)
+def test_a_refusal_is_retried_after_the_right_wait(web, refusals, waits):
+    replies = [(status, b"", {"Retry-After": after} if after else {}) for status, after in refusals]
+    web.respond = lambda _: replies.pop(0) if replies else GOOD
+    assert fetch(remote("host")).read_bytes() == CONTENT
+    assert web.waits == waits
+
+
+def test_retry_after_may_be_a_date(web):
+    replies = [(429, b"", {"Retry-After": formatdate(time.time() + 80, usegmt=True)}), GOOD]
+    web.respond = lambda _: replies.pop(0)
+    fetch(remote("host"))
+    assert 40 < web.waits[0] <= 80
+
+
+@pytest.mark.parametrize(
+    ("after", "waits", "advice"),
+    [("", [1, 2, 4], "later"), ("60", [60], "in 1 min"), ("3600", [], "in 60 min")],
+)
+def test_a_lasting_limit_is_named_and_waited_for_only_once(web, after, waits, advice):
+    web.respond = lambda _: (429, b"", {"Retry-After": after})
+    for _ in range(3):
+        with pytest.raises(DataUnavailable, match=rf"^.*rate limit at host \(try again {advice}"):
+            fetch(remote("host/file"))
+    assert web.waits == waits and len(web.requests) == 3 + len(waits)
+
+
+@pytest.fixture
+def bundled(web, monkeypatch):
+    """Eight files with addresses of their own, whose folder also has a bundle."""
+    contents = {f"set/{number}.csv": b"%d" % number for number in range(8)}
+    remotes = {name: remote(name, name=name, content=text) for name, text in contents.items()}
+    monkeypatch.setattr(registry, "REGISTRY", remotes)
+    monkeypatch.setattr(registry, "BUNDLES", {"set/": "https://bundle"})
+    web.files |= contents
+    return contents
+
+
+def test_a_bundle_is_one_request_and_each_member_is_checked(web, bundled, tmp_path):
+    members = bundled | {"set/3.csv": b"changed since", "README": b"not wanted"}
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as bundle:
+        for name, content in members.items():
+            bundle.writestr(f"repository-main/{name}", content)
+    web.files["bundle"] = buffer.getvalue()
+    paths = fetch_all()
+    assert [path.read_bytes() for path in paths] == list(bundled.values())
+    assert web.requests == ["bundle", "set/3.csv"]
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(paths)
+    paths[0].unlink()
+    fetch_all()
+    assert web.requests[2:] == ["set/0.csv"]  # one file is not worth the bundle
+
+
+def test_a_bundle_that_is_no_zip_costs_nothing_but_requests(web, bundled, caplog):
+    web.files["bundle"] = b"<html>Sign in</html>"
+    assert [path.read_bytes() for path in fetch_all()] == list(bundled.values())
+    assert "file by file" in caplog.text
