@@ -18,17 +18,21 @@ LIBRARIES = "numpy scipy scikit-learn pandas snowballstemmer librosa soundfile s
 
 
 @cache
-def code_version() -> str:
-    """A digest of the whole package's source and of the numerical libraries' versions."""
+def code_version(source: Path | None = None) -> str:
+    """A digest of one source file, or of the whole package, and of the libraries' versions."""
     digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
-    for source in sorted(PACKAGE.rglob("*.py")):
-        digest.update(source.read_bytes())
+    for file in [source] if source else sorted(PACKAGE.rglob("*.py")):
+        digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
-def entry(folder: Path, *inputs: Any) -> Path:
-    """The file for a result that depends on `inputs` (data and settings) and on the code."""
-    return folder / f"{joblib.hash((code_version(), inputs))}.pickle"
+def entry(folder: Path, *inputs: object, source: str | None = None) -> Path:
+    """The file for a result that depends on `inputs` (data and settings) and on the code.
+
+    Name a `source` file only if it computes the result with no other file of the package.
+    """
+    code = code_version(Path(source)) if source else code_version()
+    return folder / f"{joblib.hash((code, inputs))}.pickle"
 
 
 def load(path: Path) -> Any:
@@ -40,7 +44,7 @@ def load(path: Path) -> Any:
     return pickle.loads(payload) if digest == _digest(payload) else None
 
 
-def store(path: Path, value: Any) -> None:
+def store(path: Path, value: object) -> None:
     payload = pickle.dumps(value)
     with atomic(path) as scratch:
         scratch.write_bytes(_digest(payload) + b"\n" + payload)

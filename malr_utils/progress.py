@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 from tqdm import tqdm
 
 
-def progress(iterable: Iterable[Any] | None, description: str, **options: Any) -> tqdm:
+def progress(iterable: Iterable[object] | None, description: str, **options: object) -> tqdm:
     """A bar on stderr, shown once the work has taken two seconds; slow-paced in a log file."""
     return tqdm(
         iterable,

@@ -1,9 +1,7 @@
 """Read and write the tables and figures in `results/`."""
 
+import csv
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,22 +22,22 @@ def results_dir() -> Path:
 
 def load(name: str, folder: Path | None = None) -> pd.DataFrame:
     """A stored table, such as `load("table3")`."""
-    return pd.read_csv((folder or results_dir()) / f"{name}.csv")
+    path = (folder or results_dir()) / f"{name}.csv"
+    try:  # pandas alone would fill a row that was cut short with NaN
+        with path.open(encoding="utf-8", newline="") as file:
+            widths = [len(row) for row in csv.reader(file) if row]
+        if len(widths) < 2 or len(set(widths)) > 1:
+            raise ValueError("it has no rows, or rows of unequal length")
+        return pd.read_csv(path)
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path} is damaged: {error}. Restore it, or delete it.") from error
 
 
-@contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder whose files move into `folder` only if the block succeeds."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".staging-", dir=folder) as scratch:
-        yield Path(scratch)
-        for file in Path(scratch).iterdir():
-            file.replace(folder / file.name)
-
-
-def save(table: pd.DataFrame, name: str, folder: Path) -> None:
+def save(table: pd.DataFrame, name: str, folder: Path, float_format: str | None = None) -> None:
+    """Write `name`.csv, with `DIGITS` decimals unless there is a `float_format`."""
+    table = table if float_format else table.round(DIGITS)
     with atomic(folder / f"{name}.csv") as scratch:
-        table.round(DIGITS).to_csv(scratch, index=False, lineterminator="\n")
+        table.to_csv(scratch, index=False, lineterminator="\n", float_format=float_format)
 
 
 def save_figure(figure: "Figure", name: str, folder: Path) -> None:

@@ -10,9 +10,12 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from nbclient.exceptions import CellExecutionError
+
 from malr_crowd.commands import reproduce
 from malr_crowd.commands.flags import paper as flags
 from malr_crowd.commands.pipeline.run import Reproduction
+from malr_crowd.commands.pipeline.staging import staging
 from malr_utils import results
 from malr_utils.data.registry import DataUnavailable, strict
 from tools.notebooks import NOTEBOOKS, execute, missing
@@ -21,6 +24,7 @@ from tools.notebooks import NOTEBOOKS, execute, missing
 def run_notebooks(target: Path, reproduction: Reproduction) -> None:
     for stored in results.results_dir().glob("*.csv"):  # the tables that this run did not write
         if not (reproduction.folder / stored.name).exists():
+            results.load(stored.stem)  # a damaged one is named here, and not deep in a notebook
             shutil.copy(stored, reproduction.folder)
     os.environ["MALR_RESULTS"] = str(reproduction.folder.resolve())
     for source in sorted(NOTEBOOKS.glob("*.ipynb")):
@@ -37,9 +41,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     flags.reproduce(parser)
     try:
-        with results.staging(NOTEBOOKS) as executed:
+        with staging(NOTEBOOKS) as executed:
             reproduce.run(parser.parse_args(), partial(run_notebooks, executed))
     except (ValueError, OSError) as error:
         sys.exit(f"error: {error}")
+    except CellExecutionError as error:
+        sys.exit(f"{error}\nerror: that notebook failed. The earlier results are untouched.")
     except KeyboardInterrupt:
         sys.exit("Interrupted. The earlier results are untouched; run again to resume.")

@@ -117,3 +117,9 @@ def clip_features(signal: np.ndarray) -> pd.Series:
     if (seconds := (frames.size + FRAME) / RATE) < MIN_SECONDS:
         raise ValueError(f"too short: {seconds:.1f} s of sound, and {MIN_SECONDS} s are needed")
     return summarise(frame_features(frames))
+
+
+def analyse(path: Path, upsampling: str = "linear") -> tuple[pd.Series, float]:
+    """A file's features, and its length in seconds."""
+    signal = read_clip(path, upsampling)
+    return clip_features(signal), len(signal) / RATE

@@ -10,7 +10,7 @@ import pooch
 from joblib import Parallel, delayed
 
 from malr_utils import cache
-from malr_utils.features.audio import FEATURES, RATE, clip_features, read_clip
+from malr_utils.features import audio
 from malr_utils.files import data_dir
 from malr_utils.progress import progress
 
@@ -32,20 +32,20 @@ def extract_features(
             logger.warning(fault)
         if features is not None:
             rows[clip] = features
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="item"), FEATURES)
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="item"), audio.FEATURES)
 
 
 def _first_usable(files: Sequence[Path], upsampling: str) -> tuple[pd.Series | None, list[str]]:
-    faults = []
+    folder, faults = data_dir() / "features" / "audio", []
     for path in files:
         try:
             content = pooch.file_hash(str(path))
         except OSError as error:
             faults.append(f"Skipped {path}: {error.strerror}")
             continue
-        entry = cache.entry(data_dir() / "features" / "audio", content, upsampling)
+        entry = cache.entry(folder, content, upsampling, source=audio.__file__)
         try:
-            features, seconds = cache.cached(entry, partial(_analyse, path, upsampling))
+            features, seconds = cache.cached(entry, partial(audio.analyse, path, upsampling))
         except ValueError as error:
             faults.append(f"Skipped {path}: {error}")
             continue
@@ -53,8 +53,3 @@ def _first_usable(files: Sequence[Path], upsampling: str) -> tuple[pd.Series | N
             faults.append(f"Used {path}, though it has only {seconds:.1f} s of a 30 s clip")
         return features, faults
     return None, faults
-
-
-def _analyse(path: Path, upsampling: str) -> tuple[pd.Series, float]:
-    signal = read_clip(path, upsampling)
-    return clip_features(signal), len(signal) / RATE

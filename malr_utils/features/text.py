@@ -55,7 +55,8 @@ def lsa_features(
         directions = lsa_directions(counts, rank)
         return counts @ directions, counter.transform(test) @ directions
 
-    path = cache.entry(data_dir() / "features" / "lsa", "\n".join(train), "\n".join(test), rank)
+    inputs = "\n".join(train), "\n".join(test), rank
+    path = cache.entry(data_dir() / "features" / "lsa", *inputs, source=__file__)
     features = cache.cached(path, compute)
     for stale in set(path.parent.glob("[!.]*.pickle")) - {path}:  # each is 100 MB
         stale.unlink(missing_ok=True)

@@ -21,15 +21,17 @@ def reproduce(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--gtzan",
-        metavar="full|FOLDER",
-        help="add Table 3 rows from the audio: the 1.2 GB archive, or your copy",
+        metavar="full|stored|FOLDER",
+        help="the source of Table 3's librosa features: the 1.2 GB archive, the stored table, or "
+        "your copy of the audio. Default: the archive if it can be had, else stored; with "
+        "--repeats, stored",
     )
     add("--only", nargs="+", choices=STEPS, metavar="STEP", help=f"any of: {', '.join(STEPS)}")
 
 
 def fetch(parser: argparse.ArgumentParser) -> None:
     """Download and verify the public data, about 140 MB."""
-    parser.add_argument("--brief", action="store_true", help="name what is missing, and no more")
+    parser.add_argument("--brief", action="store_true", help="one line on each missing set")
 
 
 COMMANDS = (reproduce, fetch)

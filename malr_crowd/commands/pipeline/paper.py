@@ -1,13 +1,10 @@
 """Tables 1 to 3, Figure 5, and the audio features."""
 
-from collections.abc import Callable
-from functools import partial
-
 import pandas as pd
 
+from malr_crowd.commands.pipeline.music import librosa_features
 from malr_crowd.commands.pipeline.run import Reproduction
 from malr_utils import results
-from malr_utils.data.turk import TurkData
 from malr_utils.data.uci import UCI_NAMES
 from malr_utils.experiments import audio as audio_experiments
 from malr_utils.experiments import describe
@@ -32,25 +29,19 @@ def table2(run: Reproduction) -> None:
 
 
 def table3(run: Reproduction) -> None:
-    columns: dict[str, tuple[str, Callable[[], TurkData], list[str]]] = {
-        "lsa": ("sentiment", partial(table3_experiments.load_paper_features, "sentiment"), []),
-        "marsyas": ("music", partial(table3_experiments.load_paper_features, "music"), []),
-        "librosa_kaggle": ("music", audio_experiments.kaggle_music, ["gtzan/features"]),
-    }
-    if run.gtzan:
-        columns["librosa"] = "music", partial(audio_experiments.librosa_music, run.gtzan), []
-    elif (stored := run.load("table3")) is not None and "librosa" in set(
-        stored.get("features", [])
-    ):
-        run.not_recomputed.append("Table 3, music (librosa): needs GTZAN= or --gtzan")
-    fresh = [
-        table3_experiments.table3_rows(dataset, features, load())
-        for features, (dataset, load, needs) in columns.items()
-        if run.can(f"Table 3, {dataset} ({features})", dataset, *needs)
-    ]
-    table = run.with_earlier(
-        pd.concat(fresh or [pd.DataFrame()]), "table3", "features", {**columns, "librosa": None}
-    )
+    rows, fresh = table3_experiments.table3_rows, []
+    for dataset, features in ("sentiment", "lsa"), ("music", "marsyas"):
+        if run.can(f"Table 3, {dataset} ({features})", dataset):
+            fresh.append(rows(dataset, features, table3_experiments.load_paper_features(dataset)))
+    if run.can("Table 3, music (librosa_kaggle)", "music", "gtzan/features"):
+        fresh.append(rows("music", "librosa_kaggle", audio_experiments.kaggle_music()))
+    what = f"Table 3, music ({', '.join(audio_experiments.BLOCKS)})"
+    if run.has(what, "music") and (ours := librosa_features(run)) is not None:
+        blocks = audio_experiments.music_blocks(ours)
+        fresh += [rows("music", features, data) for features, data in blocks.items()]
+        run.recomputed.append(what)
+    order = ["lsa", "marsyas", *audio_experiments.BLOCKS, "librosa_kaggle"]
+    table = run.with_earlier(pd.concat(fresh or [pd.DataFrame()]), "table3", "features", order)
     if len(table):
         results.save(table, "table3", run.folder)
         results.save_figure(table3_figure(run.load("table3")), "table3", run.folder)

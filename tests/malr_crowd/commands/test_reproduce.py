@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 
 from malr_crowd.commands.main import main
 from malr_crowd.commands.pipeline.run import Reproduction
+from malr_crowd.commands.pipeline.staging import staging
 from malr_crowd.commands.reproduce import FUNCTIONS
 from malr_utils import results
 
@@ -68,14 +72,50 @@ def test_a_quick_look_goes_to_its_own_folder(reproduce, tmp_path, monkeypatch):
     assert list((tmp_path / "results").rglob("*.csv")) == [tmp_path / "results/quick/table1.csv"]
 
 
-def test_rows_from_an_earlier_audio_run_are_kept(reproduce, capsys):
+def test_without_the_music_data_an_earlier_runs_rows_are_kept(reproduce):
     run, out = reproduce
-    table = results.load("table3").query("features != 'librosa'")
-    earlier = pd.concat([table, table.tail(6).assign(features="librosa")], ignore_index=True)
+    earlier = results.load("table3").assign(test_acc=50.0)
     results.save(earlier, "table3", out)
     assert run("table3") == 0
     pd.testing.assert_frame_equal(results.load("table3", out), earlier)
-    assert "(librosa): needs GTZAN=" in capsys.readouterr().out
+
+
+DAMAGE = {
+    "empty": lambda text: b"",
+    "binary": lambda text: bytes(range(256)),
+    "a word": lambda text: b"garbage\n",
+    "cut short": lambda text: text[: text.rindex(b",")],
+    "merge conflict": lambda text: b"<<<<<<< HEAD\n" + text,
+    "other columns": lambda text: b"a,b\n1,2\n",
+    "a word for a number": lambda text: text.rstrip() + b"x\n",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_table_is_named(reproduce, tmp_path, monkeypatch, capsys, damage):
+    sound = (results.results_dir() / "workers.csv").read_bytes()
+    (tmp_path / "workers.csv").write_bytes(DAMAGE[damage](sound))
+    monkeypatch.setenv("MALR_RESULTS", str(tmp_path))
+    assert reproduce[0]("table2") == 1
+    assert str(tmp_path / "workers.csv") in capsys.readouterr().err
+
+
+def test_a_killed_runs_staging_folder_is_cleared_and_a_running_ones_is_not(tmp_path):
+    code = (
+        "import pathlib, sys; from malr_crowd.commands.pipeline.staging import staging\n"
+        "with staging(pathlib.Path(sys.argv[1])) as folder:\n"
+        "    (folder / 'half.csv').touch(); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code, tmp_path], **pipes) as other:
+        other.stdout.readline()
+        with staging(tmp_path):
+            pass
+        assert len(list(tmp_path.glob(".staging-*/half.csv"))) == 1
+        other.kill()
+    with staging(tmp_path):
+        pass
+    assert not list(tmp_path.iterdir())
 
 
 def test_only_a_complete_supplement_is_reused(tmp_path):

@@ -1,13 +1,10 @@
-"""From a folder or an archive of clips to rows of Table 3."""
+"""From a folder or an archive of clips to features, and the music data built on them."""
 
 import hashlib
 import io
 import subprocess
 import sys
 import tarfile
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
@@ -15,17 +12,11 @@ import pytest
 import soundfile
 
 from malr_utils import results
-from malr_utils.data import DataUnavailable, fetch, fetch_all, gtzan
+from malr_utils.data import DataUnavailable, fetch, gtzan
 from malr_utils.data.registry import Remote
 from malr_utils.data.turk import load_music
-from malr_utils.experiments.audio import (
-    audio_agreement,
-    check_source,
-    kaggle_music,
-    librosa_music,
-)
-from malr_utils.experiments.table3 import table3_rows
-from malr_utils.features import audio_batch
+from malr_utils.experiments.audio import audio_agreement, kaggle_music, music_blocks
+from malr_utils.features import audio, audio_batch
 from malr_utils.files import data_dir
 
 
@@ -38,30 +29,20 @@ def own_data(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def publish(tmp_path, monkeypatch, own_data):
-    """Serve archives from loopback in place of the public ones; None stands for a dead address."""
-    served = tmp_path / "served"
-    served.mkdir()
-    handler = partial(SimpleHTTPRequestHandler, directory=served)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def publish(web, monkeypatch, own_data):
+    """Serve archives in place of the public ones; None stands for a dead address."""
 
     def publish(*archives):
         remotes = []
         for number, content in enumerate(archives):
             name = f"test{number}.tar.gz"
             if content:
-                (served / name).write_bytes(content)
-            url = f"http://127.0.0.1:{server.server_port}/{name}"
+                web.files[f"host/{name}"] = content
             digest = hashlib.sha256(content or b"").hexdigest()
-            remotes.append(Remote(f"gtzan/{name}", digest, (url,)))
+            remotes.append(Remote(f"gtzan/{name}", digest, (f"https://host/{name}",)))
         monkeypatch.setattr(gtzan, "ARCHIVES", tuple(remotes))
-        monkeypatch.delenv("MALR_OFFLINE", raising=False)
 
-    yield publish
-    server.shutdown()
-    server.server_close()
+    return publish
 
 
 def archive(members):
@@ -85,33 +66,25 @@ def write_noise(path, seed=0, seconds=4):
     return path
 
 
-@pytest.mark.needs("music", "gtzan/genres")
-def test_a_downloaded_archive_becomes_partial_rows_of_table_3(publish, caplog):
-    music = load_music()  # while still offline
-    sample = gtzan.sample_clips()
-    train = [clip for clip in music.train.index if clip in sample][:6]
-    test = [clip for clip in music.test.index if clip in sample][:2]
-    members = {"genres/jazz/jazz.00054.wav": b"\xcb\x15\x1e\x16" * 5000}
-    for clip in train + test:
-        genre = clip.partition(".")[0]
-        members[f"genres/{genre}/._{clip}.wav"] = b"\x00\x05\x16\x07"
-        members[f"genres/{genre}/{clip}.wav"] = sample[clip][0].read_bytes()
-    publish(None, archive(members))
+@pytest.mark.needs("music")
+def test_the_three_blocks_hold_the_right_values_unscaled():
+    music = load_music()
+    train, test = list(music.train.index[:6]), list(music.test.index[:2])
+    values = np.random.default_rng(0).normal(50, 9, (8, 124))
+    ours = pd.DataFrame(values, train + test, audio.FEATURES)
+    librosa, same_clips, mixed = music_blocks(ours.sort_index()).values()
 
-    data = librosa_music("full")
-    assert (list(data.train.index), list(data.test.index)) == (train, test)
-    assert np.allclose(data.train.mean(), 0) and np.allclose(data.train.std(ddof=0), 1)
-    assert data.test_gold.tolist() == [clip.partition(".")[0] for clip in test]
+    assert np.array_equal(pd.concat([librosa.train, librosa.test]), values)
+    assert np.array_equal(same_clips.train, music.train[:6])
+    assert np.array_equal(same_clips.test, music.test[:2])
+    assert np.array_equal(mixed.train, np.vstack([values[:6], music.train[6:]]))
+    assert np.array_equal(mixed.test, np.vstack([values[6:], music.test[2:]]))
+    assert librosa.test_gold.tolist() == [clip.partition(".")[0] for clip in test]
     given = music.answers.to_frame()
-    expected = given[given["item"].isin(train)]
-    assert sorted(data.answers.to_frame().to_numpy().tolist()) == sorted(
-        expected.to_numpy().tolist()
-    )
-    assert "jazz.00054.wav: corrupt" in caplog.text and "Only 8 of" in caplog.text
-    assert "._" not in caplog.text
-    rows = table3_rows("music", "librosa", data)
-    assert len(rows) == 6 and rows["test_acc"].notna().all()
-    assert rows["partial"].all() and (rows["n_train"] == 6).all() and (rows["n_test"] == 2).all()
+    expected = sorted(given[given["item"].isin(train)].to_numpy().tolist())
+    for data in librosa, same_clips:
+        assert sorted(data.answers.to_frame().to_numpy().tolist()) == expected
+    assert mixed.answers.n_answers == music.answers.n_answers
 
 
 def test_no_member_lands_outside_the_folder(publish, tmp_path):
@@ -174,27 +147,6 @@ def test_clips_are_found_in_any_layout(tmp_path):
     }
 
 
-@pytest.mark.needs("music")
-def test_a_source_that_cannot_work_is_refused_at_once(tmp_path):
-    for source in (str(tmp_path / "nowhere"), ""):
-        with pytest.raises(ValueError, match="is not a folder"):
-            check_source(source)
-    with pytest.raises(ValueError, match="no GTZAN clips"):
-        check_source(str(tmp_path))
-    (tmp_path / "pop.00010.wav").touch()
-    with pytest.raises(ValueError, match="1 of the paper's training set and 0 of its test set"):
-        check_source(str(tmp_path))
-
-
-@pytest.mark.needs("music")
-def test_a_folder_of_nothing_but_corrupt_clips_is_an_error(tmp_path, own_data):
-    music = load_music()
-    for clip in [*music.train.index[:2], music.test.index[0]]:
-        (tmp_path / f"{clip}.wav").touch()
-    with pytest.raises(ValueError, match="Too few usable clips: 0"):
-        librosa_music(str(tmp_path))
-
-
 def test_faults_are_named_and_a_good_copy_replaces_a_bad_one(tmp_path, own_data, caplog):
     (tmp_path / "pop.00000.wav").write_bytes(b"damaged")
     write_noise(tmp_path / "pop.00000.mp3")
@@ -219,9 +171,9 @@ def test_a_second_run_analyses_only_new_and_changed_clips(tmp_path, own_data, mo
     first = audio_batch.extract_features(gtzan.find_clips(tmp_path))
     write_noise(tmp_path / "pop.00001.wav", seed=7)
     write_noise(tmp_path / "pop.00002.wav", seed=8)
-    read, read_clip = [], audio_batch.read_clip
+    read, read_clip = [], audio.read_clip
     monkeypatch.setattr(
-        audio_batch, "read_clip", lambda path, how: read.append(path.stem) or read_clip(path, how)
+        audio, "read_clip", lambda path, how: read.append(path.stem) or read_clip(path, how)
     )
     second = audio_batch.extract_features(gtzan.find_clips(tmp_path))
     assert sorted(read) == ["pop.00001", "pop.00002"]
@@ -229,15 +181,11 @@ def test_a_second_run_analyses_only_new_and_changed_clips(tmp_path, own_data, mo
 
 
 @pytest.mark.needs("music", "gtzan/genres")
-def test_the_sample_agrees_with_marsyas_and_gives_partial_rows():
+def test_the_sample_agrees_with_marsyas():
     agreement = audio_agreement()
     assert agreement["spearman"].median() >= 0.97
     assert (agreement["spearman"] >= 0.8).sum() >= 118
     pd.testing.assert_frame_equal(agreement, results.load("audio_agreement"), atol=1e-3)
-
-    data = librosa_music(str(fetch_all("gtzan/genres/blues")[0].parent.parent))
-    rows = table3_rows("music", "librosa", data, methods=["MA-LR"])
-    assert rows[["n_train", "n_test", "partial"]].to_numpy().tolist() == [[79, 21, True]]
 
 
 @pytest.mark.needs("music", "gtzan/features")

@@ -5,10 +5,6 @@ from malr_utils import results
 from malr_utils.data.registry import fetch
 from malr_utils.data.turk import load_sentences, load_sentiment
 from malr_utils.experiments import describe
-from malr_utils.experiments import settings as s
-
-IRIS = ("Iris", s.NOISE)
-SMALL = {"panels": [IRIS], "repeats": 2, "p_labels": [0.3], "methods": ["MVsoft", "MA-LR"]}
 
 
 @pytest.mark.needs("sentiment")
@@ -34,3 +30,12 @@ def test_stored_table3_is_near_the_papers():
     assert len(table) == 10
     for metric in "train_acc", "test_acc":
         assert (table[metric] - table[f"paper_{metric}"]).abs().max() < 2.5
+
+
+def test_librosa_is_within_two_points_of_marsyas_on_the_published_clips():
+    table = results.load("table3").set_index(["features", "method"]).sort_index()
+    ours, theirs = table.loc["librosa"], table.loc["marsyas_same_clips"]
+    if set(ours["n_train"] + ours["n_test"]) != {640}:
+        pytest.skip("results/ is from other audio than the published 640 clips; see notebook 7")
+    cells = ["train_acc", "test_acc", "consensus_acc"]
+    assert (ours[cells] - theirs[cells]).abs().max().max() < 2

@@ -1,10 +1,6 @@
 import numpy as np
 
-from malr_utils.experiments import settings as s
 from malr_utils.features.text import lsa_features, stem_counter, stems
-
-IRIS = ("Iris", s.NOISE)
-SMALL = {"panels": [IRIS], "repeats": 2, "p_labels": [0.3], "methods": ["MVsoft", "MA-LR"]}
 
 
 def test_lsa_matches_a_dense_svd_of_the_training_sentences_alone(tmp_path, monkeypatch):
