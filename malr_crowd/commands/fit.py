@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from malr_utils.files import atomic
 
 LARGE_INPUT = 5_000_000  # bytes; from here on, the steps around fitting say that they are running
 
-Inputs = pd.Series | pd.DataFrame | None  # texts, numbers, or no features
+Inputs: TypeAlias = pd.Series | pd.DataFrame | None  # texts, numbers, or no features
 
 
 def run(args: argparse.Namespace) -> None:

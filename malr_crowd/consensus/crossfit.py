@@ -10,7 +10,8 @@ from sklearn.utils import check_random_state
 
 from malr_crowd.consensus.calibration import Calibration, calibrate, expected_accuracy
 from malr_utils.models.base import safe_log
-from malr_utils.softmax import SoftmaxSolver
+from malr_utils.models.types import Seed
+from malr_utils.softmax import Matrix, SoftmaxSolver
 
 N_FOLDS = 5
 PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1
@@ -20,14 +21,12 @@ MIN_GAIN = 0.002  # in log-likelihood per item. A weaker penalty is slower, so i
 PATIENCE = 8  # give up when a prior_sd this many times the best has gained nothing
 TOLERANCE = 1e-7  # per item
 
-Features = np.ndarray | sparse.csr_array | sparse.csr_matrix
-
 
 @dataclass(frozen=True)
 class Folds:
     """Five classifiers, each trained without a fifth of the items. Made by `cross_fit`."""
 
-    X: Features  # (the user's features - offset) / scale
+    X: Matrix  # (the user's features - offset) / scale
     offset: np.ndarray
     scale: np.ndarray
     fold: np.ndarray  # of each item
@@ -58,7 +57,7 @@ class Folds:
         return coef, weights[:, -1] + self.calibration.bias - coef @ self.offset
 
 
-def cross_fit(X: Features, voted: np.ndarray, random_state: int | None = 0) -> Folds:
+def cross_fit(X: Matrix, voted: np.ndarray, random_state: Seed = 0) -> Folds:
     """Choose a penalty and train the folds on `voted`: each item's label from its votes alone."""
     offset, scale = _scaling(X)
     X = X @ sparse.diags_array(1 / scale) if sparse.issparse(X) else (X - offset) / scale
@@ -189,7 +188,7 @@ class CrossFit:
         return float((targets[held_out] * self.log_proba[held_out]).sum())
 
 
-def _scaling(X: Features) -> tuple[np.ndarray, np.ndarray]:
+def _scaling(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The offset and scale of each column, such that rows have length 1 on average.
 
     Dense columns are standardised. Sparse ones are only shrunk into [-1, 1]: centring would fill

@@ -6,7 +6,7 @@ Each kind, like `encoder.Encoder`, has `fit_transform`, `transform`, `fields` an
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,8 @@ from malr_crowd.consensus.text import tfidf
 from malr_crowd.readers.names import listing
 from malr_utils.models import checks
 
-Given = Iterable[str] | ArrayLike | sparse.sparray | sparse.spmatrix  # what users may pass
-Items = pd.Series | pd.DataFrame | sparse.csr_array  # a Series holds texts
+Given: TypeAlias = Iterable[str] | ArrayLike | sparse.sparray | sparse.spmatrix
+Items: TypeAlias = pd.Series | pd.DataFrame | sparse.csr_array  # a Series holds texts
 FAR_OUTSIDE = 10  # times a column's range in training
 
 
