@@ -1,7 +1,10 @@
-"""What `CrowdClassifier` believes about an item before it looks at that item's answers."""
+"""What the features say of an item, by a classifier that never saw that item's answers.
+
+The number of fits is bounded, whatever EM does: they are where the time goes with text.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -9,13 +12,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
 from malr_crowd.consensus.calibration import Calibration, calibrate, expected_accuracy
-from malr_utils.models.base import safe_log
 from malr_utils.models.types import Seed
 from malr_utils.softmax import Matrix, SoftmaxSolver
 
 N_FOLDS = 5
 PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1
-REFIT_AFTER = 0.01  # the share of the targets that must move before the folds are refitted
 LARGE_FOLD = 400  # items; a fold this large can choose the penalty alone
 MIN_GAIN = 0.002  # in log-likelihood per item. A weaker penalty is slower, so it must earn this
 PATIENCE = 8  # give up when a prior_sd this many times the best has gained nothing
@@ -114,80 +115,6 @@ def _fit_folds(
     return thetas, scores - scores.mean(axis=1, keepdims=True)
 
 
-class ClassShares:
-    """With no features: the same class probabilities for every item."""
-
-    penalty = 0.0
-
-    def __init__(self, votes: np.ndarray) -> None:
-        # Up to ten extra items a class, or a biased crowd could pass for a lopsided data set.
-        self.extra = np.minimum(votes.sum(axis=0), 10)
-
-    def fit(self, targets: np.ndarray) -> None:
-        counts = targets.sum(axis=0) + self.extra
-        self.log_shares = safe_log(counts / counts.sum())
-        self.log_proba = np.broadcast_to(self.log_shares, targets.shape)
-
-
-class CrossFit:
-    """Out-of-fold probabilities, so that no item is judged by a classifier trained on it."""
-
-    penalty = 0.0
-
-    def __init__(self, X: Any, posterior: np.ndarray, random_state: Any) -> None:
-        n_classes = posterior.shape[1]
-        self.offset, self.scale = _scaling(X)
-        X = (
-            X @ sparse.diags_array(1 / self.scale)
-            if sparse.issparse(X)
-            else (X - self.offset) / self.scale
-        )
-        # Folds by rank along a random direction: unlike a shuffle, blind to the order of rows.
-        # Items with equal features are ranked by what their votes say.
-        position = X @ check_random_state(random_state).normal(size=X.shape[1])
-        rank = np.argsort(np.lexsort([*posterior.T.round(9), position.round(9)]))
-        self.held_out = [rank % N_FOLDS == fold for fold in range(N_FOLDS)]
-        self.solver = SoftmaxSolver(X, n_classes, PRIOR_SDS[0])
-        self.thetas = [self.solver.theta] * N_FOLDS
-        self.log_proba = np.zeros((X.shape[0], n_classes))
-        self.targets: np.ndarray | None = None
-
-    def fit(self, targets: np.ndarray) -> None:
-        if self.targets is None:
-            self.prior_sd = self._choose_prior_sd(targets)
-        elif np.abs(targets - self.targets).sum() / 2 < REFIT_AFTER * len(targets):
-            return
-        self.targets = targets
-        for fold in range(N_FOLDS):
-            self._fit_fold(fold, targets, self.prior_sd)
-
-    def final_weights(self, targets: np.ndarray) -> np.ndarray:
-        """Fit on all items. The weights, bias last, apply to the unscaled features."""
-        weights = self.solver.fit(targets, 1e-9 * len(targets)).weights
-        coef = weights[:, :-1] / self.scale
-        return np.column_stack([coef, weights[:, -1] - coef @ self.offset])
-
-    def _choose_prior_sd(self, targets: np.ndarray) -> float:
-        """Relax the penalty for as long as the held-out consensus is predicted better."""
-        folds = range(N_FOLDS if len(targets) < 2_000 else 1)  # one large fold says enough
-        best_score, best = -np.inf, PRIOR_SDS[0]
-        for prior_sd in PRIOR_SDS:
-            score = sum(self._fit_fold(fold, targets, prior_sd) for fold in folds)
-            if score <= best_score:
-                break
-            best_score, best = score, prior_sd
-        return float(best)
-
-    def _fit_fold(self, fold: int, targets: np.ndarray, prior_sd: float) -> float:
-        held_out = self.held_out[fold]
-        self.solver.precision = prior_sd**-2.0
-        self.solver.set_parameters(self.thetas[fold])
-        self.solver.fit(targets * ~held_out[:, None], 1e-7 * len(targets))
-        self.thetas[fold] = self.solver.theta
-        self.log_proba[held_out] = self.solver.log_proba[held_out]
-        return float((targets[held_out] * self.log_proba[held_out]).sum())
-
-
 def _scaling(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The offset and scale of each column, such that rows have length 1 on average.
 
@@ -196,7 +123,7 @@ def _scaling(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """
     if sparse.issparse(X):
         offset, scale = np.zeros(X.shape[1]), np.maximum(abs(X).max(axis=0).toarray().ravel(), 1)
-        mean_square = np.ravel(X.power(2).mean(axis=0))
+        mean_square = np.ravel(sparse.csr_array(X).power(2).mean(axis=0))
     else:
         scaler = StandardScaler().fit(X)
         offset, scale, mean_square = scaler.mean_, scaler.scale_, scaler.var_

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 import warnings
+from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
 from importlib import import_module
@@ -145,7 +146,7 @@ class VectorCache:
     def _key(self, text: str) -> bytes:
         return hashlib.sha256(self.identity + text.encode()).digest()
 
-    def _run(self, query: str, rows: list[tuple[bytes, ...]]) -> list[tuple[bytes, bytes]]:
+    def _run(self, query: str, rows: Sequence[tuple[bytes, ...]]) -> list[tuple[bytes, bytes]]:
         if not self.works:
             return []
         try:

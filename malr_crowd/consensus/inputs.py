@@ -84,7 +84,7 @@ class Words:
         return sparse.hstack([part.transform(texts) for part in self.parts], format="csr")
 
     def fields(self) -> saved.Fields:
-        fields = {}
+        fields: saved.Fields = {}
         for name, part in zip(("word", "letter"), self.parts, strict=True):
             fields |= {f"{name}_terms": list(part.vocabulary_), f"{name}_idf": part.idf_}
         return fields

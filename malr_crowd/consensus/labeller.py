@@ -74,8 +74,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.coef_, self.intercept_ = model.coef_, model.intercept_
         self.shares_ = model.consensus_proba_[answers.per_item > 0].mean(axis=0)
         self.n_items_ = int(np.count_nonzero(answers.per_item))
-        self.unseen_accuracy_ = getattr(model, "unseen_accuracy_", 0.0)
-        self.baseline_accuracy_ = getattr(model, "baseline_accuracy_", 0.0)
+        self.unseen_accuracy_ = model.unseen_accuracy_
+        self.baseline_accuracy_ = model.baseline_accuracy_
         is_named = isinstance(items, pd.Series) and items.name is not None
         self.text_column_ = str(items.name) if is_named else None
         return self

@@ -176,3 +176,4 @@ def test_from_the_sentiment_answers_to_the_test_sentences(tmp_path):
     accuracy = (labels["label"] == data.test_gold).mean()
     assert accuracy >= 0.765
     assert labels["confidence"].mean() == pytest.approx(accuracy, abs=0.04)
+    assert Labeller.load(tmp_path).unseen_accuracy_ == pytest.approx(accuracy, abs=0.04)
