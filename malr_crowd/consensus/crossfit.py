@@ -50,12 +50,14 @@ class Folds:
 
     def final_weights(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`coef` and `intercept` for the user's features, from all the items, and calibrated."""
+        folds = self.refit(targets)  # sharper targets give larger weights, and need less slope
+        slope, bias, _ = folds.calibration
         # The same penalty per item as the folds had, so that their calibration carries over.
         solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd * (1 - 1 / N_FOLDS) ** 0.5)
-        solver.set_parameters(np.mean(self.thetas, axis=0))
-        weights = self.calibration.slope * solver.fit(targets, 1e-9 * len(targets)).weights
+        solver.set_parameters(np.mean(folds.thetas, axis=0))
+        weights = slope * solver.fit(targets, 1e-9 * len(targets)).weights
         coef = weights[:, :-1] / self.scale
-        return coef, weights[:, -1] + self.calibration.bias - coef @ self.offset
+        return coef, weights[:, -1] + bias - coef @ self.offset
 
 
 def cross_fit(X: Matrix, voted: np.ndarray, random_state: Seed = 0) -> Folds:

@@ -43,7 +43,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
     classes_ : the class names, in the order of `predict_proba`'s columns.
     unseen_accuracy_ : the share of new items that it should get right, estimated without gold.
     baseline_accuracy_ : the same for always guessing the commonest class.
-    n_items_ : the number of answered items that it learnt from.
+    n_items_, n_single_ : how many answered items it learnt from, and how many had one answer.
     text_column_ : the name of the Series of texts that it learnt from, or None.
     model_ : the `CrowdClassifier`, with the consensus and the annotators. It is not saved.
     """
@@ -74,6 +74,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.coef_, self.intercept_ = model.coef_, model.intercept_
         self.shares_ = model.consensus_proba_[answers.per_item > 0].mean(axis=0)
         self.n_items_ = int(np.count_nonzero(answers.per_item))
+        self.n_single_ = int(np.count_nonzero(answers.per_item == 1))
         self.unseen_accuracy_ = model.unseen_accuracy_
         self.baseline_accuracy_ = model.baseline_accuracy_
         is_named = isinstance(items, pd.Series) and items.name is not None
@@ -143,10 +144,18 @@ class Labeller(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         unseen, baseline = self.unseen_accuracy_, self.baseline_accuracy_
         luck = 2 * np.sqrt(baseline * (1 - baseline) / self.n_items_)  # two standard errors
-        return (
+        sentences = [
             f"The classifier should label about {min(unseen, 0.99):.0%} of new items rightly; "
-            f"always guessing the commonest class would get {baseline:.0%}."
-        ) + " It is not clearly better than that guess." * bool(unseen < baseline + luck)
+            f"always guessing the commonest class would get {min(baseline, 0.99):.0%}."
+        ]
+        if unseen < baseline + luck:
+            sentences.append("It is not clearly better than that guess.")
+        elif self.n_single_ > self.n_items_ / 2:
+            sentences.append(
+                "Most items had a single answer, whose mistakes cannot be told from the "
+                "classifier's, so the true figure may be far from this."
+            )
+        return " ".join(sentences)
 
     def save(self, path: str | Path) -> None:
         """Write `malr_model.npz` in the folder `path`, or else the `.npz` file that it names."""
@@ -156,6 +165,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             "features": self.inputs_.kind,
             "text_column": self.text_column_,
             "n_items": self.n_items_,
+            "n_single": self.n_single_,
             "unseen_accuracy": float(self.unseen_accuracy_),
             "baseline_accuracy": float(self.baseline_accuracy_),
             "coef": self.coef_,
@@ -183,7 +193,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             self.coef_ = saved.numbers(fields, "coef", len(classes), self.inputs_.width)
             self.intercept_ = saved.numbers(fields, "intercept", len(classes))
             self.shares_ = saved.numbers(fields, "shares", len(classes))
-            self.n_items_ = max(int(fields["n_items"]), 1)
+            self.n_items_, self.n_single_ = max(int(fields["n_items"]), 1), int(fields["n_single"])
             self.unseen_accuracy_ = float(fields["unseen_accuracy"])
             self.baseline_accuracy_ = float(fields["baseline_accuracy"])
             self.text_column_ = fields["text_column"] and str(fields["text_column"])

@@ -29,7 +29,8 @@ def items(n, signal, seed, right=0.75):
 def test_the_estimates_and_the_confidence_come_true_on_new_items(signal, kind):
     X, _, voted = items(4_000, signal, 0)
     folds = cross_fit(kind(X), voted)
-    coef, intercept = folds.final_weights(voted)
+    sharper = softmax(np.log(voted / SHARES) + folds.log_proba, axis=1)
+    coef, intercept = folds.final_weights(sharper)
     new, truth, _ = items(10_000, signal, 1)
     proba = softmax(new @ coef.T + intercept, axis=1)
     accuracy = np.mean(proba.argmax(axis=1) == truth)

@@ -90,6 +90,12 @@ def test_wrong_items_are_refused(on_numbers, new, message):
         on_numbers.predict(new)
 
 
+def test_it_says_when_its_estimate_is_no_comfort(on_numbers):
+    assert on_numbers.describe().endswith("%.")
+    assert "not clearly better" in Labeller().fit(NUMBERS[["y"]], ANSWERS).describe()
+    assert "single answer" in Labeller().fit(NUMBERS, MATRIX[:, 0]).describe()
+
+
 def test_scikit_learn_can_clone_and_split_it(on_texts):
     assert cross_val_score(Labeller(), list(TEXTS), MATRIX, cv=2).mean() > 0.8
     with pytest.raises(NotFittedError):
