@@ -23,6 +23,16 @@ def heading(number):
     return new_markdown_cell(f"### Exercise 1.{number}: a task")
 
 
+def test_the_course_has_twenty_checked_exercises_numbered_by_notebook():
+    checked = 0
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        found = exercises(nbformat.read(path, as_version=4))
+        prefix = path.name.partition("_")[0].lstrip("0")
+        assert [e.number for e in found] == [f"{prefix}.{n + 1}" for n in range(len(found))]
+        checked += sum(bool(exercise.checks) for exercise in found)
+    assert checked >= 20
+
+
 def test_every_answer_goes_and_the_scaffold_stays():
     answer = "    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION\n"
     blank = "    ...  # Your answer here\n"
