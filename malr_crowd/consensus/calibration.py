@@ -17,6 +17,7 @@ class Calibration(NamedTuple):
 
     slope: float
     bias: np.ndarray
+    boldness: float  # the standard deviation of `slope * scores` over the items
     loss: float  # per item: minus the log-likelihood of the votes, up to a constant
 
     def log_proba(self, scores: np.ndarray) -> np.ndarray:
@@ -24,7 +25,7 @@ class Calibration(NamedTuple):
         return scores - normalise(scores)[1][:, None]
 
 
-def calibrate(scores: np.ndarray, voted: np.ndarray) -> Calibration:
+def calibrate(scores: np.ndarray, voted: np.ndarray, max_boldness: float = np.inf) -> Calibration:
     """The slope and biases under which held-out `scores` best predict the votes.
 
     The true label is summed out, so a doubtful vote is weak evidence and not a doubtful item.
@@ -50,11 +51,11 @@ def calibrate(scores: np.ndarray, voted: np.ndarray) -> Calibration:
         np.append(0.0, np.log(_shares(voted))),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(0, None)] + [(None, None)] * n_classes,
+        bounds=[(0, max_boldness)] + [(None, None)] * n_classes,
         options={"ftol": 1e-14, "gtol": 1e-8, "maxiter": 200},
     )
     slope = best.x[0] / spread
-    return Calibration(slope, best.x[1:] - slope * centre, best.fun)
+    return Calibration(slope, best.x[1:] - slope * centre, best.x[0], best.fun)
 
 
 def expected_accuracy(log_proba: np.ndarray, voted: np.ndarray) -> tuple[float, float]:

@@ -36,22 +36,23 @@ class Folds:
     thetas: list[np.ndarray]  # each fold's parameters, from which the next fit sets out
     calibration: Calibration
     log_proba: np.ndarray  # items × classes, calibrated, by the fold that never saw the item
-    # Estimated before any refit: later targets carry each item's own votes back to it.
-    unseen_accuracy: float
+    unseen_accuracy: float  # estimated before any refit, which would flatter it
     baseline_accuracy: float  # of always guessing the commonest class
 
     def refit(self, targets: np.ndarray) -> Self:
         """The same folds and penalty, trained on `targets` and calibrated on the votes."""
         solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd)
         thetas, scores = _fit_folds(solver, self.fold, targets, self.thetas)
-        calibration = calibrate(scores, self.voted)
+        # Targets that used the features carry each item's own votes back to it, by way of the
+        # other folds. So the scores now seem better than they are, and may get no bolder.
+        calibration = calibrate(scores, self.voted, self.calibration.boldness)
         log_proba = calibration.log_proba(scores)
         return replace(self, thetas=thetas, calibration=calibration, log_proba=log_proba)
 
     def final_weights(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`coef` and `intercept` for the user's features, from all the items, and calibrated."""
         folds = self.refit(targets)  # sharper targets give larger weights, and need less slope
-        slope, bias, _ = folds.calibration
+        slope, bias = folds.calibration.slope, folds.calibration.bias
         # The same penalty per item as the folds had, so that their calibration carries over.
         solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd * (1 - 1 / N_FOLDS) ** 0.5)
         solver.set_parameters(np.mean(folds.thetas, axis=0))

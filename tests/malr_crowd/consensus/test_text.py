@@ -19,11 +19,19 @@ def test_a_tie_at_the_cut_goes_to_the_first_terms():
         assert terms.tolist() == sorted(ranked[:300])
 
 
-def test_the_features_are_scikit_learns_for_the_same_terms():
+def test_with_every_term_known_the_features_are_scikit_learns():
     for _, ours in tfidf().transformer_list:
         ours.set_params(max_features=50).fit(TEXTS[:5])  # a refit forgets this
-        features = ours.set_params(max_features=200).fit_transform(TEXTS)
-        theirs = TfidfVectorizer(**ours.get_params() | {"vocabulary": ours.vocabulary_})
+        features = ours.set_params(max_features=None).fit_transform(TEXTS)
+        theirs = TfidfVectorizer(**ours.get_params())
         expected = theirs.fit_transform(TEXTS).toarray()
         np.testing.assert_allclose(features.toarray(), expected)
         np.testing.assert_allclose(ours.transform(TEXTS).toarray(), expected)
+
+
+def test_unknown_terms_dilute_the_known_ones_as_rare_terms_did_in_training():
+    words = StableTfidf(max_features=2).fit(["aa", "aa bb", "aa cc"])
+    features = words.transform(["aa", "aa bb", "aa cc", "aa new", "new", ""]).toarray()
+    diluted = 1 / np.hypot(1, 1 + np.log(4 / 2))
+    np.testing.assert_allclose(features[:, 0], [1, diluted, diluted, diluted, 0, 0])
+    assert words.transform([""]).shape == (1, 2)
