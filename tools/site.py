@@ -82,15 +82,11 @@ def gather(folder: Path) -> None:
 
 
 def build(site: Path) -> None:
-    """Any warning, such as a link to a heading that is gone, fails the build."""
-    with tempfile.TemporaryDirectory() as scratch:
-        pages, html = Path(scratch, "pages"), Path(scratch, "html")
-        pages.mkdir()
-        gather(pages)
-        options = ["-q", "-W", "-c", str(CONFIG), "-d", f"{scratch}/doctrees"]
-        if build_main([*options, str(pages), str(html)]):
+    """A warning, such as a link to a heading that is gone, is an error once the site is written."""
+    with tempfile.TemporaryDirectory() as pages, tempfile.TemporaryDirectory() as cache:
+        gather(Path(pages))
+        if build_main(["-q", "-W", "-c", str(CONFIG), "-d", cache, pages, str(site)]):
             raise ValueError("Sphinx reported the problems above.")
-        shutil.copytree(html, site, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
