@@ -31,6 +31,13 @@ def fold(cell: nbformat.NotebookNode, tag: str, what: str) -> None:
     cell.metadata.mystnb |= prompts
 
 
+def is_mostly_prose(cell: nbformat.NotebookNode) -> bool:
+    """Whether the cell shows only sentences, and spends most of its source on them."""
+    working, _, wording = cell.source.partition("say(")
+    only_sentences = all("text/markdown" in output.get("data", {}) for output in cell.outputs)
+    return only_sentences and len(wording) > len(working)
+
+
 def for_reading(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """Fold the solutions, their checks, and the code of computed prose."""
     cells, section = [], ""
@@ -47,7 +54,7 @@ def for_reading(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
             fold(cell, "hide-cell", "the solution")
         elif tagged(cell, "check"):
             fold(cell, "hide-cell", "the check")
-        elif cell.outputs and all("text/markdown" in out.get("data", {}) for out in cell.outputs):
+        elif is_mostly_prose(cell):
             fold(cell, "hide-input", "the code")  # or the reader meets each sentence twice
         cells.append(cell)
     notebook.cells = cells
