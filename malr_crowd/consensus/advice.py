@@ -6,6 +6,7 @@ from malr_crowd.consensus.annotators import MIN_ANSWERS
 from malr_crowd.consensus.ballot import Ballot
 
 BAR = 1 / 3  # of the way from chance to the upper quartile of the annotators' accuracies
+MIN_SHORTFALL = 0.1  # guessers never lift the bar closer than this to that quartile
 
 
 def advise(
@@ -13,17 +14,21 @@ def advise(
 ) -> dict[str, np.ndarray]:
     """`advice` and `reason`, from the other columns of `annotators_`.
 
-    If the consensus is not `supported`, it is no ground for dropping anyone.
+    If the consensus is not `supported`, disagreeing with it is no ground for dropping anyone.
     """
     accuracy, verdict = columns["accuracy"], columns["verdict"]
     judged, chance = n_checked >= MIN_ANSWERS, 1 / len(ballot.answers.classes)
     typical = np.quantile(accuracy[judged], 0.75) if judged.any() else chance
     bar = chance + BAR * max(typical - chance, 0)
+    # Whoever is clearly less accurate than a guesser must not be ranked above one. But where a
+    # class is rare, guessing is as accurate as good work, and accuracy cannot rank.
+    guessers = columns["low"][verdict == "random"]
+    bar = max(bar, min(guessers.max(initial=0), typical - MIN_SHORTFALL))
     drop = "drop" if supported else "review"
     cases = [
         (n_checked == 0, "review", "no answer could be checked"),
         (~judged, "review", "too few answers to judge"),
-        (ballot.stuck & (verdict == "random"), drop, "gives one label whatever the item"),
+        (ballot.stuck & (verdict == "random"), "drop", "gives one label whatever the item"),
         (verdict == "random", drop, "no better than guessing"),
         (verdict == "adversarial", drop, "worse than guessing"),
         (columns["high"] < bar, drop, "far less accurate than the others"),

@@ -34,22 +34,20 @@ def accuracy_interval(
 
 
 def cautious_interval(
-    answers: Answers, modelled: np.ndarray, calibrated: np.ndarray, checkable: np.ndarray
+    answers: Answers, independent: np.ndarray, rivals: list[np.ndarray], checkable: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """The accuracy by the `calibrated` probabilities (items × classes), with a 95% interval.
+    """A 95% interval that holds whether or not the annotators share mistakes.
 
-    The interval is the `modelled` probabilities', stretched by as much as calibration moved the
-    estimate: nobody knows whether this crowd has the hidden mistakes that calibration allows for.
+    It is drawn for `independent` annotators, then stretched by as much as the `rivals` move the
+    estimate. All are items × classes; the first rival gives `accuracy`.
     """
-    own = accuracy_interval(answers, modelled[answers.item, answers.label], checkable)
-    accuracy = answers.mean_by_annotator(calibrated[answers.item, answers.label])
-    shift = accuracy - own["accuracy"]
-    low, high = own["low"] + np.fmin(shift, 0), own["high"] + np.fmax(shift, 0)
-    return {
-        "accuracy": accuracy,
-        "low": np.fmin(low.clip(0), accuracy),
-        "high": np.fmax(high.clip(0, 1), accuracy),
-    }
+    own = accuracy_interval(answers, independent[answers.item, answers.label], checkable)
+    estimates = [answers.mean_by_annotator(proba[answers.item, answers.label]) for proba in rivals]
+    shifts = np.nan_to_num(np.array([own["accuracy"], *estimates]) - own["accuracy"])
+    accuracy = estimates[0].clip(0, 1)
+    low = np.fmin((own["low"] + shifts.min(axis=0)).clip(0, 1), accuracy)
+    high = np.fmax((own["high"] + shifts.max(axis=0)).clip(0, 1), accuracy)
+    return {"accuracy": accuracy, "low": low, "high": high}
 
 
 def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dict[str, np.ndarray]:

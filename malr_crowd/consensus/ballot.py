@@ -16,28 +16,40 @@ class Ballot:
     source: np.ndarray  # for each given answer, the one here that stands for it, or -1
     stuck: np.ndarray  # for each given annotator
     twins: Twins
+    if_copies: Answers | None = None  # `answers`, if the untestable twins are copies too
 
 
 def count_once(given: Answers) -> Ballot:
-    R, everything = len(given.annotators), np.arange(given.n_answers)
     if given.anonymous:  # the placeholders mean nothing, so all answers are taken for one person's
         answers = _renumbered(replace(given, annotator=np.zeros_like(given.annotator)))
-        return Ballot(answers, everything, np.zeros(R, dtype=bool), Twins([], []))
+        nobody = np.zeros(len(given.annotators), dtype=bool)
+        return Ballot(answers, np.arange(given.n_answers), nobody, Twins([], []))
 
     stuck = find_stuck(given)
     if np.unique(given.label[~stuck[given.annotator]]).size < 2:
         stuck[:] = False  # nothing would be left to learn from
     heard = ~stuck[given.annotator]
     twins = find_twins(_only(given, heard))
-    voter, stands_for = np.arange(R), everything.copy()
-    for group in twins.proven:
+    answers, source = _merged(given, heard, twins.proven)
+    if not twins.untestable:
+        return Ballot(answers, source, stuck, twins)
+    if_copies, _ = _merged(given, heard, twins.proven + twins.untestable)
+    return Ballot(answers, source, stuck, twins, if_copies)
+
+
+def _merged(
+    given: Answers, heard: np.ndarray, groups: list[np.ndarray]
+) -> tuple[Answers, np.ndarray]:
+    """The answers that are `heard`, with each group as one voter, and `Ballot.source`."""
+    voter, stands_for = np.arange(len(given.annotators)), np.arange(given.n_answers)
+    counted = heard.copy()
+    for group in groups:
         voter[group] = group[0]
         own = np.flatnonzero(np.isin(given.annotator, group))
         stands_for[own] = own[_spokesmen(given.item[own], given.label[own])]
-    counted = heard & (stands_for == everything)
+        counted[own] = stands_for[own] == own
     answers = _only(replace(given, annotator=voter[given.annotator]), counted)
-    source = np.where(heard, (np.cumsum(counted) - 1)[stands_for], -1)
-    return Ballot(_renumbered(answers), source, stuck, twins)
+    return _renumbered(answers), np.where(heard, (np.cumsum(counted) - 1)[stands_for], -1)
 
 
 def _spokesmen(item: np.ndarray, label: np.ndarray) -> np.ndarray:

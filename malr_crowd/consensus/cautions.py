@@ -15,23 +15,43 @@ MAX_SWAY = 0.2  # the share of the labels that may hang on one annotator
 MAX_NAMES = 5
 
 
-def no_consensus(given: Answers, tally: Tally, good: np.ndarray) -> list[str]:
-    """A warning if the answers agree no more than by chance. `good` marks the good annotators."""
-    answers = tally.answers
-    if not (answers.per_item > 1).any():
+def agreement(answers: Answers) -> tuple[float, float]:
+    """Krippendorff's nominal α, and roughly its standard error if the answers were random.
+
+    Both are NaN if no item has two answers, or all such answers are the same.
+    """
+    votes = answers.votes()[answers.per_item > 1]
+    size, totals = votes.sum(axis=1), votes.sum(axis=0)
+    if np.count_nonzero(totals) < 2:
+        return np.nan, np.nan
+    agreeing = (((votes**2).sum(axis=1) - size) / (size - 1)).sum() / size.sum()
+    chance = totals @ (totals - 1) / (size.sum() * (size.sum() - 1))
+    error = np.sqrt(2 * (size / (size - 1)).sum() / (np.count_nonzero(totals) - 1)) / size.sum()
+    return float((agreeing - chance) / (1 - chance)), float(error)
+
+
+def no_consensus(alpha: float, error: float, ordered: bool) -> list[str]:
+    if np.isnan(alpha) or alpha >= max(MIN_ALPHA, MIN_ALPHA_ERRORS * error):
         return []
-    alpha, error = _alpha(answers)
-    if alpha >= max(MIN_ALPHA, MIN_ALPHA_ERRORS * error):
-        return []
-    shown = f"Krippendorff's α is {round(alpha, 2) + 0:.2f} on the answers that count"
+    why = "agree little more than by chance"
+    if alpha >= MIN_ALPHA:
+        why = "are too few to tell their agreement from chance"
     text = (
-        f"The answers hardly support a consensus: they agree little more than by chance ({shown})."
+        f"The answers hardly support a consensus: they {why} "
+        f"(Krippendorff's α is {round(alpha, 2) + 0:.2f} on those that count)."
     )
-    if good.sum() > 1:
-        text += f" The labels rest on the {good.sum():,} annotators who beat guessing."
-    if given.ordered:
-        text += " Near misses between grades count as disagreement here."
-    return [text]
+    return [text + (" Near misses between grades count as disagreement here." if ordered else "")]
+
+
+def two_camps(verdict: np.ndarray) -> list[str]:
+    n_good, n_adversarial = np.sum(verdict == "good"), np.sum(verdict == "adversarial")
+    if n_adversarial < max(n_good / 2, 1):
+        return []
+    return [
+        f"The annotators form two camps: {n_good:,} with the consensus and {n_adversarial:,} "
+        "against it. If those are the ones who are right, the labels are upside down. "
+        "A few gold labels would settle it."
+    ]
 
 
 def unchecked(answers: Answers) -> list[str]:
@@ -87,7 +107,7 @@ def not_counted(given: Answers, ballot: Ballot) -> list[str]:
         for group in ballot.twins.proven
     ] + [
         f"{_listed(names[group])} give nearly the same answers. Too few others answered to tell "
-        "experts from copies, so each is counted. If they are copies, keep only one."
+        "experts from copies, so the confidence allows for both. If they are copies, keep only one."
         for group in ballot.twins.untestable
     ]
     if ballot.stuck.any():
@@ -102,18 +122,6 @@ def not_counted(given: Answers, ballot: Ballot) -> list[str]:
     if given.anonymous:
         said.append("The annotators have no names, so there are no verdicts or advice on them.")
     return said
-
-
-def _alpha(answers: Answers) -> tuple[float, float]:
-    """Krippendorff's nominal α, and roughly its standard error if the answers were random."""
-    votes = answers.votes()[answers.per_item > 1]
-    size, totals = votes.sum(axis=1), votes.sum(axis=0)
-    agreeing = (((votes**2).sum(axis=1) - size) / (size - 1)).sum() / size.sum()
-    chance = totals @ (totals - 1) / (size.sum() * (size.sum() - 1))
-    if chance == 1:
-        return 0.0, 0.0
-    error = np.sqrt(2 * (size / (size - 1)).sum() / (np.count_nonzero(totals) - 1)) / size.sum()
-    return float((agreeing - chance) / (1 - chance)), float(error)
 
 
 def _listed(names: pd.Index, word: str = "and") -> str:

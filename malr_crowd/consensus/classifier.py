@@ -14,15 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from malr_crowd.consensus.ballot import count_once
 from malr_crowd.consensus.confidence import Softening, calibrate_on_gold, gold_accuracy, soften
-from malr_crowd.consensus.crossfit import Folds, cross_fit
+from malr_crowd.consensus.crossfit import Folds
 from malr_crowd.consensus.findings import findings
+from malr_crowd.consensus.hints import add_features
 from malr_crowd.consensus.pooling import pooled_confusions
-from malr_crowd.consensus.votes import Tally, gold_hints, tally
+from malr_crowd.consensus.votes import Tally, tally, with_gold
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
-from malr_utils.models.base import normalise, safe_log, top_class
+from malr_utils.models.base import safe_log, top_class
 from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
-from malr_utils.models.types import Classes, Features, Labels
+from malr_utils.models.types import Classes, Features, Labels, Seed
 from malr_utils.progress import progress
 from malr_utils.softmax import Matrix, class_probabilities
 
@@ -63,7 +64,7 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
     max_iter = 500
 
     def __init__(
-        self, *, classes: Classes = None, random_state: int | None = 0, verbose: bool = False
+        self, *, classes: Classes = None, random_state: Seed = 0, verbose: bool = False
     ) -> None:
         self.classes = classes
         self.random_state = random_state
@@ -77,31 +78,29 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
             delattr(self, fitted)  # a fit without features must not keep an earlier classifier
         features = None if X is None else checks.check_features(self, X, reset=True)
         answers = checks.check_answers(y, X, None if features is None else features.shape[0])
-        answers, truth = _with_gold(checks.check_classes(answers, self.classes), gold, self.classes)
+        answers, truth = _read_gold(checks.check_classes(answers, self.classes), gold, self.classes)
         _check_sizes(answers, features)
         known = (answers.per_item > 0) | (truth >= 0)
         given, truth = answers.only_items(known), truth[known]
-        allowed = gold_hints(truth, len(answers.classes))
 
         ballot = count_once(given)
-        hints = np.zeros(allowed.shape)
-        votes = tally(ballot.answers, truth, hints, self._rounds())
+        votes = tally(ballot.answers, truth, None, self._rounds())
+        hints, softening = None, Softening()
         if features is not None:
-            voted = normalise(votes.log_proba + allowed)[0]
-            folds = cross_fit(
-                features if known.all() else features[known], voted, self.random_state
-            )
-            # What the features say beyond the classes' shares: nothing, if they are useless.
-            hints = folds.log_proba - np.log(np.exp(folds.log_proba).mean(axis=0))
-            votes = tally(ballot.answers, truth, hints, self._rounds())
-        blind = calibrate_on_gold(soften(votes, hints, Softening()), truth)
-        proba = normalise(safe_log(blind) + allowed)[0]
+            rows = features if known.all() else features[known]
+            hinted = add_features(rows, votes, truth, self._rounds(), self.random_state)
+            votes, hints, softening = hinted.votes, hinted.hints, hinted.softening
+            self._keep_classifier(hinted.folds, hinted.targets)
+        proba = soften(votes, hints, softening)
+        if ballot.if_copies is not None:  # experts or copies: nothing favours either reading
+            other = tally(ballot.if_copies, truth, None, self._rounds())
+            proba = (proba + soften(other, hints, softening)) / 2
+        blind = calibrate_on_gold(proba, truth)
 
         self.classes_, self.items_ = answers.classes, answers.items
         self.consensus_proba_ = np.full((len(answers), len(self.classes_)), np.nan)
-        self.consensus_proba_[known] = proba
-        if features is not None:
-            self._keep_classifier(folds, normalise(votes.log_proba + hints + allowed)[0])
+        self.consensus_proba_[known] = with_gold(blind, truth)
+        if features is not None and not known.all():
             self.consensus_proba_[~known] = np.exp(self._log_proba(features[~known]))
         self.confidence_ = self.consensus_proba_.max(axis=1)
         self.consensus_ = self.classes_[top_class(self.consensus_proba_)]
@@ -113,7 +112,7 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
         self.gold_accuracy_ = gold_accuracy(blind, truth)
         self._annotator_names = given.annotators
         self._annotator_columns, self.warnings_ = findings(
-            given, ballot, votes, truth, None if features is None else hints, blind
+            given, ballot, votes, truth, hints, blind
         )
         return self
 
@@ -190,7 +189,7 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _with_gold(answers: Answers, gold: Gold, classes: Classes) -> tuple[Answers, np.ndarray]:
+def _read_gold(answers: Answers, gold: Gold, classes: Classes) -> tuple[Answers, np.ndarray]:
     """The answers, with any class that only gold uses, and each item's gold class or -1."""
     truth = np.full(len(answers), -1)
     if gold is None:

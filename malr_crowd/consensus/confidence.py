@@ -27,12 +27,13 @@ class Softening(NamedTuple):
     slip: float = 0.07  # how often the whole crowd is no better than one of its members
 
 
-def soften(tally: Tally, hints: np.ndarray | float, by: Softening) -> np.ndarray:
+def soften(tally: Tally, hints: np.ndarray | None, by: Softening) -> np.ndarray:
     """Items × classes: calibrated probabilities, from the votes and the features' `hints`."""
     size, K = tally.answers.per_item[:, None], len(tally.crowd)
     power = np.where(size > 0, by.power / (1 + by.overlap * np.maximum(size - 1, 0)), 1)
     log_votes = np.log(tally.answers.votes() + 1 / K)
-    proba = normalise(power * tally.log_proba + by.vote_power * log_votes + hints)[0]
+    score = power * tally.log_proba + by.vote_power * log_votes
+    proba = normalise(score if hints is None else score + hints)[0]
     mistaken_for = tally.crowd + tally.crowd.T + 1e-9 * np.eye(K)
     mistaken_for /= mistaken_for.sum(axis=1, keepdims=True)
     proba += by.slip * (proba @ mistaken_for - proba)

@@ -4,11 +4,11 @@ import numpy as np
 
 from malr_crowd.consensus import cautions
 from malr_crowd.consensus.advice import advise, unjudged
-from malr_crowd.consensus.annotators import cautious_interval, verdicts
+from malr_crowd.consensus.annotators import Z, cautious_interval, verdicts
 from malr_crowd.consensus.ballot import Ballot
-from malr_crowd.consensus.votes import Tally, gold_hints
+from malr_crowd.consensus.votes import Tally, gold_hints, with_gold
 from malr_utils.answers import Answers
-from malr_utils.models.base import normalise, safe_log, top_class
+from malr_utils.models.base import normalise, top_class
 
 
 def findings(
@@ -24,10 +24,10 @@ def findings(
     `truth` is each item's gold class or -1, `hints` the features' log-likelihood if there are any,
     and `blind` the calibrated probabilities before gold overrules them.
     """
-    allowed = gold_hints(truth, len(given.classes))
-    known = allowed if hints is None else allowed + hints
+    known = gold_hints(truth, len(given.classes)) + (0 if hints is None else hints)
+    alpha, error = cautions.agreement(votes.answers)
     if given.anonymous:
-        columns, decides = unjudged(len(given.annotators)), []
+        columns, about_annotators = unjudged(len(given.annotators)), []
     else:
         log_joint = votes.independent.log_joint + known
         others = _without_each_answer(given, ballot, votes, log_joint)
@@ -35,24 +35,25 @@ def findings(
 
         n_others = ballot.answers.per_item[given.item] - (ballot.source >= 0)
         witnessed = (n_others > 0) | (truth >= 0)[given.item]
-        n_checked = given.sum_by_annotator(witnessed)
-        checkable = (n_checked > 0)[given.annotator]
+        checkable = (given.sum_by_annotator(witnessed) > 0)[given.annotator]
         modelled = normalise(votes.log_proba + known)[0]
-        calibrated = normalise(safe_log(blind) + allowed)[0]
-        columns = cautious_interval(given, modelled, calibrated, checkable)
+        # With no witness at all the models take every answer for right. Calibration does not.
+        rivals = [modelled, with_gold(blind, truth)][:: 1 if witnessed.any() else -1]
+        columns = cautious_interval(given, normalise(log_joint)[0], rivals, checkable)
         if hints is not None and given.per_item.max() == 1:
-            witnessed[:], n_checked = True, given.per_annotator  # the features are the witness
+            witnessed[:] = True  # the features are the witness
         columns |= verdicts(given, others, witnessed)
 
-    weak = cautions.no_consensus(given, votes, columns["verdict"] == "good")
-    if not given.anonymous:
-        supported = not weak or (columns["verdict"] == "good").sum() > 1 or (truth >= 0).any()
-        columns |= advise(columns, n_checked, ballot, supported)
+        by_chance = abs(alpha) <= Z * error
+        supported = (truth >= 0).any() or not (by_chance or ballot.twins.untestable)
+        columns |= advise(columns, given.sum_by_annotator(witnessed), ballot, supported)
+        in_doubt = not (votes.turned_over or (truth >= 0).any())
+        about_annotators = decides + (cautions.two_camps(columns["verdict"]) if in_doubt else [])
     warnings = [
-        *weak,
+        *cautions.no_consensus(alpha, error, given.ordered),
         *cautions.against_gold(blind, truth),
         *cautions.upside_down(votes),
-        *decides,
+        *about_annotators,
         *cautions.unchecked(ballot.answers),
         *cautions.not_counted(given, ballot),
     ]

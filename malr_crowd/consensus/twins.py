@@ -1,7 +1,7 @@
 """Annotators who are near copies of each other, such as one model run twice.
 
-Two experts agree too. But if they were as accurate as their agreement implies, everyone else would
-agree with them more than with each other. Copies are those for whom that clearly fails.
+Two experts agree too. But if they were as accurate as their agreement implies, their answers would
+explain why everyone else agrees. Copies are those for whom that clearly fails.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from malr_utils.answers import Answers
 
 MIN_SHARED = 20  # items
+MAX_APART = 0.15  # the share of them on which copies may differ
 CLOSER = 3  # copies disagree this many times less often than independent annotators would
 FAR_CLOSER = 10  # and this many times less, to be mentioned when there is no test
 Z = 2.0
@@ -33,10 +34,10 @@ def find_twins(answers: Answers) -> Twins:
         if (tested := together & (n_others > 1)).sum() >= MIN_SHARED:
             if _too_alike(ours[tested], theirs[tested]):
                 twins.proven.append(group)
-        elif (met := together & (n_others > 0)).any():
-            disputes = (1 - (_shares(ours[met]) * _shares(theirs[met])).sum(axis=1)).sum()
-            if disputes >= max(MIN_SHARED, FAR_CLOSER * (1 - _agreement(ours[met])).sum()):
-                twins.untestable.append(group)
+        elif (met := together & (n_others > 0)).any() and _suspiciously_alike(
+            ours[met], theirs[met]
+        ):
+            twins.untestable.append(group)
     return twins
 
 
@@ -59,28 +60,38 @@ def _alike(answers: Answers) -> list[np.ndarray]:
     apart = 1 - (said @ said.T)[first, second] / shared.data[enough]
     against = size - answers.votes()[answers.item, answers.label]
     usual = answers.sum_by_annotator(against) / np.maximum(answers.sum_by_annotator(size - 1), 1)
-    close = CLOSER * apart < np.minimum(usual[first], usual[second]) - 1e-9
+    close = apart < np.minimum(np.minimum(usual[first], usual[second]) / CLOSER, MAX_APART) - 1e-9
     links = sparse.coo_array((close[close], (first[close], second[close])), (R, R))
     group = connected_components(links, directed=False)[1]
     return [np.flatnonzero(group == g) for g in np.flatnonzero(np.bincount(group) > 1)]
 
 
 def _too_alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
-    """Spearman's test of one common cause, on the votes of a group and of everyone else.
+    """Whether the others agree with each other by more than the group's answers can explain.
 
-    If answers depend on each other through the truth alone, their covariances obey
-    within ours × within theirs = between². Ours is first lowered to what it would be with
-    `CLOSER` times the disagreement, and must still be too large.
+    An expert's answers are nearly the truth, so they explain nearly all of that agreement. The
+    group is asked for less: the share that it would explain with `CLOSER` times its disagreement.
     """
     a, b = _shares(ours), _shares(theirs)
-    mean_a, mean_b = a.mean(axis=0), b.mean(axis=0)
-    within_a = 1 - CLOSER * (1 - _agreement(ours)) - 2 * a @ mean_a + mean_a @ mean_a
-    within_b = _agreement(theirs) - 2 * b @ mean_b + mean_b @ mean_b
-    between = ((a - mean_a) * (b - mean_b)).sum(axis=1)
-    excess = within_a.mean() * within_b.mean() - between.mean() ** 2
-    influence = within_a * within_b.mean() + within_b * within_a.mean()
-    influence -= 2 * between * between.mean()
-    return bool(within_a.mean() > 0 and excess > Z * influence.std() / np.sqrt(len(a)) + 1e-9)
+    usual_a, usual_b = a.mean(axis=0), b.mean(axis=0)
+    by_chance = max(1 - usual_a @ usual_a, 1e-9)
+    asked = 1 - CLOSER * (1 - _agreement(ours)) / by_chance
+    agreed = _agreement(theirs) - 2 * b @ usual_b + usual_b @ usual_b
+    expected = a @ (a.T @ (b - usual_b) / np.maximum(a.sum(axis=0), 1)[:, None])
+    explained = (expected * (2 * (b - usual_b) - expected)).sum(axis=1)
+    excess = asked.mean() * agreed.mean() - explained.mean()
+    by_item = asked * agreed.mean() + agreed * asked.mean() - explained
+    return bool(asked.mean() > 0 and excess > Z * by_item.std() / np.sqrt(len(a)) + 1e-9)
+
+
+def _suspiciously_alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Whether the group is all but identical, though others, who beat guessing, often differ."""
+    a, b = _shares(ours), _shares(theirs)
+    disputed = 1 - (a * b).sum(axis=1)
+    by_chance = 1 - a.mean(axis=0) @ b.mean(axis=0)
+    are_informed = by_chance - disputed.mean() > Z * disputed.std() / np.sqrt(len(a))
+    are_far = disputed.sum() >= max(MIN_SHARED, FAR_CLOSER * (1 - _agreement(ours)).sum())
+    return bool(are_informed and are_far)
 
 
 def _shares(votes: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from malr_utils.models.base import normalise, safe_log
 from malr_utils.models.raykar import confusion_counts
 
 MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time
+LONE_DOUBT = 0.2  # a lone answer starts short of certain, or features could never correct it
 
 
 @dataclass(frozen=True)
@@ -24,23 +25,27 @@ class Tally:
     turned_over: bool
 
 
-def tally(answers: Answers, truth: np.ndarray, hints: np.ndarray, rounds: Iterable[int]) -> Tally:
+def tally(
+    answers: Answers, truth: np.ndarray, hints: np.ndarray | None, rounds: Iterable[int]
+) -> Tally:
     """`truth` is each item's gold class or -1, and `hints` the features' log-likelihood."""
-    hints = hints + gold_hints(truth, len(answers.classes))
-    start, crowd = _start(answers, truth, hints)
-    fit = fit_confusions(answers, start, hints, crowd, rounds)
+    known = gold_hints(truth, len(answers.classes)) + (0 if hints is None else hints)
+    doubt = 0 if hints is None else LONE_DOUBT
+    start, crowd = _start(answers, truth, known, doubt)
+    fit = fit_confusions(answers, start, known, crowd, rounds)
     turned = turn_over(answers, normalise(fit.log_joint)[0], truth)
     if turned is not None:
         answers = turned
-        start, crowd = _start(answers, truth, hints)
-        fit = fit_confusions(answers, start, hints, crowd, rounds)
+        start, crowd = _start(answers, truth, known, doubt)
+        fit = fit_confusions(answers, start, known, crowd, rounds)
 
-    log_proba = fit.log_joint - normalise(fit.log_joint)[1][:, None]
-    if len(crowd) <= MAX_CLASSES_FOR_KINDS and answers.per_item.max() > 1:
+    log_joint = _by_count(answers, crowd) if answers.anonymous else fit.log_joint
+    log_proba = log_joint - normalise(log_joint)[1][:, None]
+    if len(crowd) <= MAX_CLASSES_FOR_KINDS and answers.per_item.max() > 1 and not answers.anonymous:
         # With two classes, a shared mistake has nowhere to go but into the label, so the kinds
         # decide. With more, their rows rest on fewer answers, and they can blur ordered grades.
         weight = 1 / (len(crowd) - 1)
-        kinds = fit_kinds(answers, start, hints, crowd)
+        kinds = fit_kinds(answers, start, known, crowd)
         log_proba = safe_log(weight * kinds + (1 - weight) * np.exp(log_proba))
     return Tally(answers, log_proba, fit, crowd, turned is not None)
 
@@ -50,10 +55,25 @@ def gold_hints(truth: np.ndarray, n_classes: int) -> np.ndarray:
     return np.where((truth[:, None] < 0) | (truth[:, None] == np.arange(n_classes)), 0, -np.inf)
 
 
-def _start(answers: Answers, truth: np.ndarray, hints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def with_gold(proba: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """`proba`, overruled where there is gold."""
+    return np.where(truth[:, None] < 0, proba, truth[:, None] == np.arange(proba.shape[1]))
+
+
+def _start(
+    answers: Answers, truth: np.ndarray, hints: np.ndarray, doubt: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The first posterior, and the crowd's errors on the items where they can be seen."""
     votes = answers.votes()
-    votes[answers.per_item == 0] = votes.mean(axis=0)
+    shares = votes.sum(axis=0) / answers.n_answers
+    votes[answers.per_item == 0] = shares
+    votes[answers.per_item == 1] += doubt * shares
     start = normalise(safe_log(votes) + hints)[0]
     witnessed = (answers.per_item > 1) | (truth >= 0)
     return start, confusion_counts(answers, start * witnessed[:, None]).sum(axis=0)
+
+
+def _by_count(answers: Answers, crowd: np.ndarray) -> np.ndarray:
+    """With no names, every vote multiplies its label's odds alike, and the most voted one wins."""
+    right, wrong = crowd.trace() + 1, crowd.sum() - crowd.trace() + 1
+    return answers.votes() * np.log(max(right / wrong * (len(crowd) - 1), 1))
