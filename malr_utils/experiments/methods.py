@@ -1,7 +1,7 @@
 """Fit any method to a crowd's answers, and check what it predicts."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from malr_utils.experiments import settings as s
 from malr_utils.models.base import EMClassifier
 
 
+@runtime_checkable
 class Estimator(Protocol):
     """`Y` is items × annotators, with classes numbered from 0 and NaN for "not answered"."""
 
@@ -34,7 +35,7 @@ def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str,
     for name, method in methods.items():
         if isinstance(method, str):
             s.one_of(choices, method, "method")
-        elif isinstance(method, type) or not {"fit", "predict"} <= set(dir(method)):
+        elif isinstance(method, type) or not isinstance(method, Estimator):
             raise TypeError(f"Method {name!r} must be an object with fit and predict, like MALR().")
     return dict(methods)
 
@@ -63,11 +64,12 @@ def fit_each(
                 model.fit(train.copy(), _matrix(answers))
                 classes = np.arange(len(classes))
             found = [_numbers(model.predict(X.copy()), X, classes) for X in (train, test)]
-            consensus = getattr(model, "consensus_", ())
-            has_one = np.shape(consensus) == found[0].shape
-            consensus = _numbers(consensus, train, classes) if has_one else None
         except Exception as error:
             raise ValueError(f"Method {name!r} failed on {where}: {error!r}") from error
+        try:
+            consensus = _numbers(model.consensus_, train, classes)
+        except (AttributeError, ValueError):  # it has none, or means something else by the name
+            consensus = None
         yield name, found[0], found[1], consensus
 
 
@@ -79,7 +81,7 @@ def _matrix(answers: Answers) -> np.ndarray:
     return Y
 
 
-def _numbers(predicted: ArrayLike | None, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _numbers(predicted: ArrayLike, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
     labels = np.asarray(predicted)
     if labels.shape not in (X.shape[:1], (X.shape[0], 1)):
         raise ValueError(f"It must give one class for each of {X.shape[0]} items: {labels.shape}.")

@@ -54,7 +54,7 @@ OMITTED_PANELS = [(name, FLIPS) for name in _FIGURE_4] + [(name, NOISE) for name
 
 def one_of(choices: Collection[str], name: object, what: str) -> str:
     if not isinstance(name, str) or name not in choices:
-        raise ValueError(f"Unknown {what} {name!r}: choose from {', '.join(map(repr, choices))}.")
+        raise ValueError(f"Unknown {what} {name!r:.60}: choose from {str(list(choices))[1:-1]}.")
     return name
 
 

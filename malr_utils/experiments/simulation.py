@@ -99,6 +99,8 @@ def _as_numbers(name: str, source: object) -> tuple[np.ndarray, np.ndarray]:
         gold = Answers.from_matrix(y)
         if not len(X) == len(gold) == gold.n_answers or len(gold.classes) < 2:
             raise ValueError(f"y must give each of the {len(X)} rows one of two or more classes.")
+        if gold.classes.dtype.kind == "f" and (gold.classes % 0.5).any():  # half stars may pass
+            raise ValueError("y is continuous, but must name classes.")
     except (TypeError, ValueError) as error:
         raise ValueError(f"Data set {name!r}: {error}") from error
     return X, gold.label

@@ -34,8 +34,10 @@ def compare_turk(
     methods, tables = by_name(methods, (*s.METHODS, s.GOLD)), []
     named = {name: method for name, method in methods.items() if isinstance(method, str)}
     if not isinstance(datasets, Mapping):
-        datasets = {s.one_of(FEATURES, name, "data set"): name for name in listed(datasets)}
+        datasets = {name if isinstance(name, str) else "yours": name for name in listed(datasets)}
     for dataset, source in datasets.items():
+        if not isinstance(source, str | TurkData):
+            raise TypeError("A crowd is a TurkData(train, test, train_gold, test_gold, answers).")
         data = source if isinstance(source, TurkData) else load_paper_features(source)
         # The paper's methods share a start, so they run in turn. Any other is a task of its own.
         parts = [right_answers(dataset, data, named, settings)] if named else []

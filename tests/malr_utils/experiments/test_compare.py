@@ -244,6 +244,13 @@ def test_gold_is_joined_by_name_and_may_be_missing(crowd):
         turk(replace(crowd, test_gold=crowd.test_gold.str.upper()))
 
 
+@pytest.mark.parametrize(("consensus", "expected"), [([0] * 75, 100 / 3), ([0.5] * 75, np.nan)])
+def test_a_consensus_counts_only_if_it_holds_classes(crowd, consensus, expected):
+    method = Says()
+    method.consensus_ = consensus
+    np.testing.assert_allclose(compare_turk({"m": method}, crowd)["consensus_acc"], expected)
+
+
 def test_a_crowd_of_plain_arrays(crowd):
     Y = crowd.answers.to_frame().pivot(index="item", columns="annotator", values="label")
     parts = crowd.train, crowd.test, crowd.train_gold, crowd.test_gold, Y.reindex(crowd.train.index)
