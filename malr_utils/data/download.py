@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-import pooch
 import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
@@ -48,16 +47,17 @@ def download(url: str, target: str, _pooch: object = None) -> None:
 
 def _try_once(url: str, target: str) -> requests.Response | None:
     """None on success, and otherwise the server's refusal."""
-    name = url.rpartition("/")[2]
-    # A total of 1 until pooch learns the size: it tests the bar's truth, which needs a total.
-    with progress(None, name, total=1, unit="B", unit_scale=True, leave=False) as bar:
-        get = pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT_SECONDS, chunk_size=2**16)
-        try:
-            get(url, target, None)
-        except requests.HTTPError as error:
-            return error.response
-        except requests.RequestException as error:  # its own message runs to several lines
-            raise OSError(f"the connection failed ({type(error).__name__})") from error
+    try:
+        with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+            if not response.ok:
+                return response
+            name, size = url.rpartition("/")[2], int(response.headers.get("Content-Length", 0))
+            bar = progress(None, name, total=size or None, unit="B", unit_scale=True, leave=False)
+            with bar, open(target, "wb") as file:
+                for chunk in response.iter_content(2**16):
+                    bar.update(file.write(chunk))
+    except requests.RequestException as error:  # its own message runs to several lines
+        raise OSError(f"the connection failed ({type(error).__name__})") from error
     return None
 
 
