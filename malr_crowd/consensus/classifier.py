@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from malr_utils.softmax import Matrix, class_probabilities
 
 MAX_CONFUSION_CELLS = 25_000_000  # a fit holds five such arrays, of 200 MB each
 
-Gold = dict | pd.Series | ArrayLike | None
+Gold: TypeAlias = dict | pd.Series | ArrayLike | None
 
 
 class CrowdClassifier(ClassifierMixin, BaseEstimator):

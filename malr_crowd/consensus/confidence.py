@@ -19,7 +19,7 @@ GOLD_PRIOR_SD = 0.5  # of the logarithm of the power that gold chooses
 
 
 class Softening(NamedTuple):
-    """The defaults minimise the log loss on twelve crowds: see `experiments.held_out_crowds`."""
+    """The defaults minimise the log loss on twelve crowds: see `held_out.py`."""
 
     power: float = 0.51  # on the model's probabilities, for an item with one answer
     overlap: float = 0.06  # n answers are worth n / (1 + overlap × (n - 1)) independent ones

@@ -44,10 +44,10 @@ def findings(
             witnessed[:] = True  # the features are the witness
         columns |= verdicts(given, others, witnessed)
 
-        by_chance = abs(alpha) <= Z * error
-        supported = (truth >= 0).any() or not (by_chance or ballot.twins.untestable)
+        has_gold, by_chance = bool((truth >= 0).any()), abs(alpha) <= Z * error
+        supported = has_gold or not (by_chance or ballot.twins.untestable)
         columns |= advise(columns, given.sum_by_annotator(witnessed), ballot, supported)
-        in_doubt = not (votes.turned_over or (truth >= 0).any())
+        in_doubt = not (votes.turned_over or has_gold)
         about_annotators = decides + (cautions.two_camps(columns["verdict"]) if in_doubt else [])
     warnings = [
         *cautions.no_consensus(alpha, error, given.ordered),

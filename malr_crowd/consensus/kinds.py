@@ -5,6 +5,8 @@ So several annotators who err on the same items make a kind of item, and no long
 prior is the annotator's own, tilted as the whole crowd's answers tilt on that kind.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.stats import binom
 
@@ -14,12 +16,18 @@ from malr_utils.answers import Answers
 from malr_utils.models.base import TIE, normalise, safe_log
 
 N_KINDS = 3
-STRENGTH = 2  # of a row's prior, in answers per class
 ROUNDS = 30  # a fixed number: later rounds only trade items between the kinds of a class
 
 
+class KindPrior(NamedTuple):
+    """Chosen on twelve crowds with gold, and judged on those left out: see `held_out.py`."""
+
+    strength: float = 2  # of a row's prior, in answers per class
+    anchor: float = 1  # the weight of the majority vote's class shares, against the model's own
+
+
 def fit_kinds(
-    answers: Answers, start: np.ndarray, hints: np.ndarray, crowd: np.ndarray
+    answers: Answers, start: np.ndarray, hints: np.ndarray, crowd: np.ndarray, prior: KindPrior
 ) -> np.ndarray:
     """Items × classes: probabilities from the votes alone. Arguments as for `fit_confusions`."""
     N, K = start.shape
@@ -27,12 +35,14 @@ def fit_kinds(
     share = (answers.votes() / np.maximum(answers.per_item, 1)[:, None])[:, :, None]
     posterior = start[:, :, None] * binom.pmf(np.arange(N_KINDS), N_KINDS - 1, share)
     winners = start >= start.max(axis=1, keepdims=True) - TIE
-    voted_sizes = (winners / winners.sum(axis=1, keepdims=True)).sum(axis=0)
+    voted_sizes = prior.anchor * (winners / winners.sum(axis=1, keepdims=True)).sum(axis=0)
     hints = hints.repeat(N_KINDS, axis=1)
     for _ in range(ROUNDS):
         counts = answers.incidence_transposed @ posterior.reshape(N, -1)
         counts = counts.reshape(-1, K, K, N_KINDS).transpose(0, 2, 3, 1)  # who, class, kind, answer
-        counts = (counts + _row_prior(counts, crowd)).reshape(-1, K * N_KINDS, K)
+        counts = (counts + prior.strength * K * _row_prior(counts, crowd)).reshape(
+            -1, K * N_KINDS, K
+        )
         log_rows = safe_log(counts / counts.sum(axis=2, keepdims=True))
         log_votes = answers.incidence @ log_rows.swapaxes(1, 2).reshape(-1, K * N_KINDS)
         log_shares = _log_shares(posterior.sum(axis=0), voted_sizes)
@@ -49,10 +59,10 @@ def _row_prior(counts: np.ndarray, crowd: np.ndarray) -> np.ndarray:
     usual = (by_class + prior) / (by_class + prior).sum(axis=2, keepdims=True)
     expected = np.einsum("rkm,rkj->kmj", counts.sum(axis=3), usual)
     mean = prior[:, :, None, :] * (counts.sum(axis=0) + 1) / (expected + 1)
-    return STRENGTH * len(crowd) * mean / mean.sum(axis=3, keepdims=True)
+    return mean / mean.sum(axis=3, keepdims=True)
 
 
 def _log_shares(sizes: np.ndarray, voted_sizes: np.ndarray) -> np.ndarray:
-    """Of each kind of each class. The classes' shares stay halfway to the majority vote's."""
+    """Of each kind of each class. The classes' shares are drawn toward the majority vote's."""
     of_class = sizes.sum(axis=1) + voted_sizes
     return safe_log(of_class[:, None] * (sizes + 1) / (sizes + 1).sum(axis=1)[:, None]).ravel()

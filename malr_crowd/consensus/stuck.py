@@ -60,8 +60,8 @@ def find_stuck(answers: Answers) -> np.ndarray:
         of_type = normalise(log_joint)[0]
 
         types = of_type[answers.per_annotator > 0].sum(axis=0) + 0.5
-        favourites = np.bincount(favourite, of_type[:, leans].sum(axis=1), K) + 1
-        favourites /= favourites.sum()
+        devotees = np.bincount(favourite, of_type[:, leans].sum(axis=1), K) + 1
+        favourites = devotees / devotees.sum()
         shares = truth.sum(axis=0) + voted
         informed = (of_type @ (PI / likelihood).T).ravel()
         guessed = (of_type @ ((1 - PI) * guess / likelihood).T).ravel()

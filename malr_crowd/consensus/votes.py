@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from malr_crowd.consensus.confusions import ConfusionFit, fit_confusions
-from malr_crowd.consensus.kinds import fit_kinds
+from malr_crowd.consensus.kinds import KindPrior, fit_kinds
 from malr_crowd.consensus.upside_down import turn_over
 from malr_utils.answers import Answers
 from malr_utils.models.base import normalise, safe_log
 from malr_utils.models.raykar import confusion_counts
 
 MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time
+KIND_PRIOR = KindPrior()
 LONE_DOUBT = 0.2  # a lone answer starts short of certain, or features could never correct it
 
 
@@ -26,7 +27,11 @@ class Tally:
 
 
 def tally(
-    answers: Answers, truth: np.ndarray, hints: np.ndarray | None, rounds: Iterable[int]
+    answers: Answers,
+    truth: np.ndarray,
+    hints: np.ndarray | None,
+    rounds: Iterable[int],
+    prior: KindPrior = KIND_PRIOR,
 ) -> Tally:
     """`truth` is each item's gold class or -1, and `hints` the features' log-likelihood."""
     known = gold_hints(truth, len(answers.classes)) + (0 if hints is None else hints)
@@ -45,7 +50,7 @@ def tally(
         # With two classes, a shared mistake has nowhere to go but into the label, so the kinds
         # decide. With more, their rows rest on fewer answers, and they can blur ordered grades.
         weight = 1 / (len(crowd) - 1)
-        kinds = fit_kinds(answers, start, known, crowd)
+        kinds = fit_kinds(answers, start, known, crowd, prior)
         log_proba = safe_log(weight * kinds + (1 - weight) * np.exp(log_proba))
     return Tally(answers, log_proba, fit, crowd, turned is not None)
 
