@@ -46,8 +46,8 @@ def slider(draw: Callable[..., Figure], **choices: Sequence[object]) -> None:
             value=start[name],
             description=name.replace("_", " "),
             continuous_update=False,
-            style={"description_width": "11em"},
-            layout={"width": "32em", "max_width": "95%"},
+            style={"description_width": f"{max(map(len, choices)) + 1}ch"},
+            layout={"width": "36em", "max_width": "95%"},
         )
         for name, values in choices.items()
     }
