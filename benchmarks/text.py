@@ -1,16 +1,20 @@
-"""Learning from text against scikit-learn's five-fold LogisticRegressionCV on the same features."""
+"""`malr fit --text` against scikit-learn's five-fold LogisticRegressionCV on the same features."""
 
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegressionCV
 from threadpoolctl import threadpool_limits
 
-from malr_crowd import Labeller
+import malr_crowd.commands.fit  # noqa: F401 (off the clock, like scikit-learn's imports)
+from malr_crowd.commands.main import main
 from malr_crowd.consensus.text import tfidf
 from malr_utils import Answers
 from malr_utils.data.turk import load_sentiment
@@ -54,11 +58,21 @@ def cpu_seconds(job: Callable[..., object], *args: object) -> float:
 
 
 def compare(texts: list[str], answers: Answers) -> dict[str, float]:
-    """Our time includes TF-IDF and the annotators. Theirs is given the features and the vote."""
-    ours = cpu_seconds(Labeller().fit, texts, answers)
+    """Our time is the whole command, from file to report. Theirs starts from features and vote."""
+    with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
+        file = f"{folder}/answers.csv"
+        answers.to_frame().assign(text=np.array(texts, object)[answers.item]).to_csv(
+            file, index=False
+        )
+        ours = cpu_seconds(fit_command, file, folder)
     features, vote = tfidf().fit_transform(texts), answers.votes().argmax(axis=1)
     theirs = cpu_seconds(LogisticRegressionCV(cv=5).fit, features, vote)
-    return {"texts": len(texts), "ours": ours, "scikit-learn": theirs, "ratio": ours / theirs}
+    return {"texts": len(texts), "malr fit": ours, "scikit-learn": theirs, "ratio": ours / theirs}
+
+
+def fit_command(file: str, folder: str) -> None:
+    if main(["fit", file, "--text", "text", "--out", folder]) != 0:
+        raise RuntimeError("malr fit failed.")
 
 
 def run() -> pd.DataFrame:

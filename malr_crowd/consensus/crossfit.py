@@ -20,7 +20,8 @@ PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1
 LARGE_FOLD = 400  # items; a fold this large can choose the penalty alone
 MIN_GAIN = 0.002  # in log-likelihood per item. A weaker penalty is slower, so it must earn this
 PATIENCE = 8  # give up when a prior_sd this many times the best has gained nothing
-TOLERANCE = 1e-7  # per item
+# In loss per item. Fitting the folds any closer costs most of the time and changes no estimate.
+FOLD_TOLERANCE, FINAL_TOLERANCE = 1e-5, 1e-7
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Folds:
         # The same penalty per item as the folds had, so that their calibration carries over.
         solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd * (1 - 1 / N_FOLDS) ** 0.5)
         solver.set_parameters(np.mean(folds.thetas, axis=0))
-        weights = slope * solver.fit(targets, 1e-9 * len(targets)).weights
+        weights = slope * solver.fit(targets, FINAL_TOLERANCE * len(targets)).weights
         coef = weights[:, :-1] / self.scale
         return coef, weights[:, -1] + bias - coef @ self.offset
 
@@ -72,7 +73,9 @@ def cross_fit(X: Matrix, voted: np.ndarray, random_state: Seed = 0) -> Folds:
     solver = SoftmaxSolver(X, voted.shape[1], PRIOR_SDS[0])
     prior_sd, thetas = _choose_penalty(solver, fold, voted)
     solver.precision = prior_sd**-2.0
-    thetas, scores = _fit_folds(solver, fold, voted, thetas * (N_FOLDS // len(thetas)))
+    # No fold starts from another's weights, which would remember its held-out items.
+    starts = thetas + [np.zeros_like(solver.theta)] * (N_FOLDS - len(thetas))
+    thetas, scores = _fit_folds(solver, fold, voted, starts)
     calibration = calibrate(scores, voted)
     log_proba = calibration.log_proba(scores)
     estimates = expected_accuracy(log_proba, voted)
@@ -111,7 +114,7 @@ def _fit_folds(
     for number, start in enumerate(starts):
         held_out = fold == number
         solver.set_parameters(start)
-        solver.fit(targets * ~held_out[:, None], TOLERANCE * len(targets))
+        solver.fit(targets * ~held_out[:, None], FOLD_TOLERANCE * len(targets))
         thetas.append(solver.theta)
         scores[held_out] = solver.log_proba[held_out]
     scores = scores[fold < len(starts)]

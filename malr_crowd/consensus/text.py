@@ -43,8 +43,14 @@ class StableTfidf(TfidfVectorizer):
     def _count(self, texts: Iterable[str]) -> tuple[sparse.csr_array, np.ndarray]:
         """Texts × all the terms in them, and those terms, in sorted order."""
         counter = CountVectorizer(analyzer=self.build_analyzer(), dtype=float)
-        counts = sparse.csr_array(counter.fit_transform(texts))
-        return counts.sorted_indices(), counter.get_feature_names_out()
+        if self.analyzer == "char_wb":  # such terms stay within a word, so cut each word once
+            words = CountVectorizer(analyzer=str.split, dtype=float)
+            counts = words.fit_transform(texts) @ counter.fit_transform(
+                words.get_feature_names_out()
+            )
+        else:
+            counts = counter.fit_transform(texts)
+        return sparse.csr_array(counts).sorted_indices(), counter.get_feature_names_out()
 
     def _weigh(self, counts: sparse.csr_array, terms: np.ndarray) -> sparse.csr_array:
         column = np.array([self.vocabulary_.get(term, -1) for term in terms])[counts.indices]

@@ -49,9 +49,10 @@ def test_with_sure_labels_the_calibration_is_logistic_regression():
     assert ours.bias[1] - ours.bias[0] == pytest.approx(theirs.intercept_[0], abs=0.01)
 
 
-def test_no_item_is_judged_by_a_classifier_that_saw_it():
-    voted = np.eye(2)[np.random.default_rng(0).integers(2, size=400)]
-    folds = cross_fit(sparse.eye_array(400, format="csr"), voted)  # each could be learnt by heart
+@pytest.mark.parametrize("n", [400, 3_000])
+def test_no_item_is_judged_by_a_classifier_that_saw_it(n):
+    voted = np.eye(2)[np.random.default_rng(0).integers(2, size=n)]
+    folds = cross_fit(sparse.eye_array(n, format="csr"), voted)  # each could be learnt by heart
     assert folds.unseen_accuracy <= folds.baseline_accuracy + 0.01
     assert np.exp(folds.log_proba).max() < 0.6
 
