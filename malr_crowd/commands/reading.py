@@ -1,16 +1,22 @@
 """Read the answers that a command was given, and say what was understood."""
 
 import argparse
-from dataclasses import replace
+import re
+import shlex
+import textwrap
+import warnings
+from functools import partial
 
-import pandas as pd
+import numpy as np
 
-from malr_crowd.readers import read_answers
-from malr_crowd.readers.names import count, listing
+from malr_crowd.commands.flags.reading import READING
+from malr_crowd.readers import read_answers, read_chunks
+from malr_crowd.readers.answers import Unmatched
+from malr_crowd.readers.names import count, listing, matching_columns
+from malr_crowd.readers.request import Options, Unclear
 from malr_utils.answers import Answers
 
-COLUMNS = ("item", "annotator", "label", "text", "ignore", "wide")
-CELLS = ("missing", "classes", "exact_names", "header", "sheet", "encoding")
+LONGEST_NAME = 60
 
 
 def read(args: argparse.Namespace) -> Answers:
@@ -20,40 +26,63 @@ def read(args: argparse.Namespace) -> Answers:
     """
     if args.classes and len(args.classes) == 1:  # one class is useless, so this is a list
         args.classes = [name.strip() for name in args.classes[0].split(",")]
-    options = {name: getattr(args, name, None) for name in COLUMNS + CELLS}
-    parts = [_with_text(read_answers(path, **options), options["text"]) for path in args.files]
-    if len(parts) == 1:
-        return parts[0]
-    frames = [part.to_frame() for part in parts]
-    notes = [
-        f"{p}: {note}" for p, part in zip(args.files, parts, strict=True) for note in part.notes
-    ]
-    if all(len(part.annotators) == 1 for part in parts) and not args.annotator:
-        frames = [f.assign(annotator=str(p)) for f, p in zip(frames, args.files, strict=True)]
-        notes.append("Read each file as one annotator's.")
-    joined = read_answers(pd.concat(frames, ignore_index=True), classes=args.classes)
-    described = [part.item_data for part in parts if part.item_data is not None]
-    data = (
-        pd.concat(described).groupby(level=0).first().reindex(joined.items) if described else None
-    )
-    return replace(joined, notes=(*notes, *joined.notes), item_data=data)
+    options: dict = {name: getattr(args, name, None) for name in (*READING, "text")}
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", Unmatched)
+        for name in _ignored_features(args):
+            warnings.filterwarnings("ignore", re.escape(f"--ignore {listing([name])} "), Unmatched)
+        try:
+            return read_answers(list(args.files), **options)
+        except Unmatched as error:
+            raise ValueError(str(error)) from None
+        except Unclear as error:
+            raise ValueError(error.message(partial(_command, args))) from None
 
 
-def _with_text(answers: Answers, text: str | None) -> Answers:
-    from malr_crowd.readers.names import find_column
+def _ignored_features(args: argparse.Namespace) -> list[str]:
+    if not (args.ignore and getattr(args, "features", None)):
+        return []
+    top = next(read_chunks(args.features, rows=1, encoding=args.encoding, known=args.ignore), ())
+    return [name for name in args.ignore if matching_columns(top, name)]
 
-    if text is None or (data := answers.item_data) is None:
-        return answers
-    return replace(answers, item_data=data.assign(text=data[find_column(data, text)]))
+
+def _command(args: argparse.Namespace, options: Options) -> str:
+    """This run's command, with the flags of one reading added."""
+    flags = []
+    for name, value in options.items():
+        given = getattr(args, name)
+        if given and name != "ignore":
+            continue
+        for one in value if isinstance(value, list) else [value]:
+            pair = [f"--{name}={one}"] if str(one).startswith("-") else [f"--{name}", str(one)]
+            flags += [f"--{name}"] if one is True else pair
+    end = args.argv.index("--") if "--" in args.argv else len(args.argv)
+    return shlex.join(["malr", *args.argv[:end], *flags, *args.argv[end:]])
 
 
 def understood(answers: Answers) -> str:
     """The counts, the classes, and two answers in words, for the user to check."""
-    by = count(len(answers.annotators), "annotator")
-    said = answers.to_frame().iloc[sorted({0, answers.n_answers - 1})]
-    examples = [f"on item {i}, annotator {who} said {label}" for i, who, label in said.to_numpy()]
+    by = count((answers.per_annotator > 0).sum(), "annotator")
+    by = "annotators with no names" if answers.anonymous else by
+    items = count((answers.per_item > 0).sum(), "item")
+    order = ", from low to high" * answers.ordered
+    differing = np.flatnonzero(answers.label != answers.label[0])
+    examples = dict.fromkeys([0, differing[-1] if len(differing) else answers.n_answers - 1])
     return (
-        f"Read {count(answers.n_answers, 'answer')} on {count(len(answers), 'item')} by {by}.\n"
-        f"Classes ({len(answers.classes):,}): {listing(answers.classes)}.\n"
-        f"For example: {'; '.join(examples)}."
+        f"Read {count(answers.n_answers, 'answer')} on {items} by {by}.\n"
+        f"Classes ({len(answers.classes):,}{order}): {listing(answers.classes)}.\n"
+        f"For example: {'; '.join(_in_words(answers, n) for n in examples)}."
     )
+
+
+def _in_words(answers: Answers, n: int) -> str:
+    item, who, label = (
+        textwrap.shorten(str(name)[:LONGEST_NAME], LONGEST_NAME)
+        + "…" * (len(str(name)) > LONGEST_NAME)
+        for name in (
+            answers.items[answers.item[n]],
+            answers.annotators[answers.annotator[n]],
+            answers.classes[answers.label[n]],
+        )
+    )
+    return f"on item {item}, {'someone' if answers.anonymous else f'annotator {who}'} said {label}"

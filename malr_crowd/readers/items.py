@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,14 +23,14 @@ def read_features(
     path: str | Path,
     answers: Answers,
     *,
-    item: Any = None,
-    ignore: Iterable[Any] = (),
+    item: Hashable | list = None,
+    ignore: Iterable = (),
     encoding: str | None = None,
     notes: list[str] | None = None,
 ) -> pd.DataFrame:
     """Numbers indexed by item, under the answers' names. Items with no answers come last."""
     notes, file = [] if notes is None else notes, Path(path).name
-    frame = read_table(path, notes, encoding=encoding, known=[item], floats=True)
+    frame = read_table(path, notes, encoding=encoding, known=names.listed(item), floats=True)
     frame = _index_by_item(frame, answers, item, file, notes)
     frame = names.without_columns(frame, ignore, notes)
     if unnamed := [name for name in frame if re.fullmatch(r"unnamed\d+", names.header_key(name))]:
@@ -39,7 +38,7 @@ def read_features(
         frame = frame.drop(columns=unnamed)
     if frame.columns.empty:
         raise ValueError(f"{file} has no column of features.")
-    frame = _one_row_each(_as_numbers(frame, file), file)
+    frame = _one_row_each(as_numbers(frame, file), file)
     if len(lost := answers.items[answers.per_item > 0].difference(frame.index, sort=False)):
         raise ValueError(f"{file} has no features for the answered items {listing(lost, 5)}.")
     if len(lost := answers.items.difference(frame.index, sort=False)):
@@ -54,14 +53,14 @@ def read_gold(
     path: str | Path,
     answers: Answers,
     *,
-    item: Any = None,
-    label: Any = None,
+    item: Hashable | list = None,
+    label: Hashable = None,
     encoding: str | None = None,
     notes: list[str] | None = None,
 ) -> pd.Series:
     """True labels indexed by item, both under the answers' names."""
     notes, file = [] if notes is None else notes, Path(path).name
-    frame = read_table(path, notes, encoding=encoding, known=[item, label])
+    frame = read_table(path, notes, encoding=encoding, known=[*names.listed(item), label])
     frame = _index_by_item(frame, answers, item, file, notes)
     found = names.with_role(frame, "gold") or names.with_role(frame, "label")
     found = found or [name for name in frame if names.role(name) is None]
@@ -86,7 +85,7 @@ def read_gold(
     return _one_row_each(pd.DataFrame({"gold": labels}, gold.index), file)["gold"]
 
 
-def _respell(values: Iterable[Any], known: list[Any], key: Any) -> list[Any]:
+def _respell(values: Iterable, known: list, key: Callable) -> list:
     """Each value as `known` spells it, preferring an exact match; otherwise as it is."""
     exact = {exact_key(name): name for name in known}
     keys = list(map(exact_key, values))
@@ -96,12 +95,18 @@ def _respell(values: Iterable[Any], known: list[Any], key: Any) -> list[Any]:
 
 
 def _index_by_item(
-    frame: pd.DataFrame, answers: Answers, item: Any, file: str, notes: list[str]
+    frame: pd.DataFrame, answers: Answers, item: Hashable | list, file: str, notes: list[str]
 ) -> pd.DataFrame:
     if frame.empty:
         raise ValueError(f"{file} has no rows.")
     headers = [name for name in frame if isinstance(name, str)]  # not another file's numbers
-    named = [] if item is None else names.matching_columns(headers, item)
+    parts = names.listed(item)
+    if len(parts) == 1 and not names.matching_columns(headers, parts[0]):
+        parts = str(parts[0]).split(",")
+    named = [column for part in parts for column in names.matching_columns(headers, part)]
+    if len(named) == len(parts) > 1:
+        frame = frame.drop(columns=named).assign(item=names.joined(frame, named))
+        named = []
     named += names.with_role(frame, "item", "id")
     columns = named or [*names.with_role(frame, "content"), *frame.columns[[0, -1]]]
     items = answers.items.tolist()
@@ -136,7 +141,7 @@ def _one_row_each(frame: pd.DataFrame, file: str) -> pd.DataFrame:
     return frame
 
 
-def _as_numbers(frame: pd.DataFrame, file: str) -> pd.DataFrame:
+def as_numbers(frame: pd.DataFrame, file: str) -> pd.DataFrame:
     cells = {
         name: [_plain(cell) for cell in column.fillna("")]
         for name, column in frame.items()
@@ -192,3 +197,6 @@ def _number(cell: str, mark: str) -> float:
         return float(cell.replace(",", ".").replace("_", "?"))  # Python alone reads 1_0 as 10
     except ValueError:
         return np.nan
+
+
+_as_numbers = as_numbers

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,18 @@ import pandas as pd
 
 PREFIX = re.compile(r"^\s*(input|answer|output|data)\s*[.:]\s*(?=\S)", re.IGNORECASE)
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x200B: None, 0xFEFF: None}
+LIKE_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?", "-", "."}
+PERSON = r"annotator|worker|rater|coder|labell?er|judge|user|reviewer|participant|performer"
+PERSON += r"|contributor|grader|observer"
+FREQUENCY = re.compile(
+    r"n|counts?|freq(uency)?|weight|(n|num|number)(of)?(items|cases|votes)|votes"
+)
 # Patterns for `header_key`. The first that fits wins, and item columns are preferred in this order.
 ROLES = {
     "item": r"hitid|(item|task|unit|instance|example|sample|subject|object)(id|name|no|number)?",
     "id": r"u?id|(question|doc|document|image|file|clip|text|sentence|tweet|case|record)id",
     "content": r"text|sentence|question|doc|document|image|file|filename|url|clip|tweet|review",
-    "annotator": r"(assignment)?(annotator|worker|rater|coder|labell?er|judge|user|reviewer"
-    r"|participant|performer|contributor|grader|observer)(id|name)?|completedby",
+    "annotator": rf"(assignment)?({PERSON})(id|name)?|completedby",
     "label": r"label|answer|rating|response|annotation|class|category|choice|judge?ment|vote",
     "gold": r"gold|gold(en|label|standard)|(ground)?truth|true(label|class)|majority|consensus",
     "aside": r"(comment|remark|note)s?|feedback|date|time|timestamp|(created|updated)at|leadtime"
@@ -25,60 +31,103 @@ ROLES = {
 }
 
 
-def header_key(name: Any) -> str:
+@lru_cache(2**17, typed=True)
+def header_key(name: object) -> str:
     """`Worker ID`, `worker_id` and `WorkerId` are one header."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
-def bare(name: Any) -> Any:
+def bare(name: Hashable) -> Hashable:
     """A column's name without the platform's prefix: `Input.text` is `text`."""
     return PREFIX.sub("", name) if isinstance(name, str) else name
 
 
-def role(name: Any) -> str | None:
+@lru_cache(2**17, typed=True)
+def role(name: object) -> str | None:
     key = header_key(name)
     return next((role for role, pattern in ROLES.items() if re.fullmatch(pattern, key)), None)
 
 
-def with_role(columns: Iterable[Any], *roles: str) -> list[Any]:
+def with_role(columns: Iterable, *roles: str) -> list:
     return [name for wanted in roles for name in columns if role(name) == wanted]
 
 
-def matching_columns(columns: Iterable[Any], name: Any) -> list[Any]:
+def words(name: object) -> list[str]:
+    """`label_gold`, `Label gold` and `labelGold2` all hold the word gold."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold())
+
+
+def annotator_columns(columns: Iterable) -> list:
+    """Named so outright, or else with more words, such as `!amt_worker_ids`."""
+    pattern = rf".*({PERSON}|respondent|evaluator|assessor|turker|volunteer)s?(ids?|names?|code)"
+    pattern += "|respondent|evaluator|assessor|turker|volunteer"
+    found = with_role(columns, "annotator") or [
+        c for c in columns if re.fullmatch(pattern, header_key(c))
+    ]
+    return sorted(found, key=header_key)
+
+
+def stem(name: object) -> str:
+    """`rater` for `rater 2` or `rater_B`; nothing for a name that ends in no counter."""
+    match = re.fullmatch(r"(\D+?)[ _]?(\d+|(?<=[ _])[A-Za-z])", str(name))
+    return match[1].casefold() if match else ""
+
+
+def in_series(name: object, columns: Iterable) -> bool:
+    """Whether it is one of `rater1`, `rater2`, …"""
+    return bool(stem(name)) and any(stem(c) == stem(name) and c != name for c in columns)
+
+
+def are_people(names: Iterable) -> bool:
+    pattern = rf".*({PERSON}).*|(r|w|a|ann|label|rating|expert)\d+"
+    found = [bool(re.fullmatch(pattern, header_key(name))) for name in names]
+    return sum(found) > len(found) / 2
+
+
+def matching_columns(columns: Iterable, name: object) -> list:
     """The columns called `name`: exactly, or else but for spelling, or else but for a prefix."""
-    keys: list[Callable[[Any], str]] = [
+    keys: list[Callable[[object], str]] = [
         str,
         header_key,
         lambda column: header_key(str(bare(column)).removesuffix(".label")),
     ]
     matches = ([column for column in columns if key(column) == key(name)] for key in keys)
-    return next(filter(None, matches), [])
+    return (
+        next(filter(None, matches), []) if header_key(name) else [c for c in columns if c == name]
+    )
 
 
-def find_column(columns: Iterable[Any], name: Any) -> Any:
+def find_column(columns: Iterable, name: Hashable, prefix: str = "input") -> Hashable:
+    """Of `Input.text` and `Answer.text`, the one on the side of `prefix`."""
     found = matching_columns(columns, name)
+    starts = ("input", "data") if prefix == "input" else ("answer", "output")
+    found = [column for column in found if str(column).lower().startswith(starts)] or found
     if len(found) != 1:
         raise ValueError(f"No single column is called {name!r}. There are {listing(columns)}.")
     return found[0]
 
 
-def without_columns(frame: pd.DataFrame, ignore: Iterable[Any], notes: list[str]) -> pd.DataFrame:
+def without_columns(frame: pd.DataFrame, ignore: Iterable, notes: list[str]) -> pd.DataFrame:
     ignore = [ignore] if isinstance(ignore, str) else ignore
     if found := [column for name in ignore for column in matching_columns(frame, name)]:
         notes.append(f"Ignored {listing(found)}, as asked.")
     return frame.drop(columns=found)
 
 
+def listed(value: Any) -> list:
+    return [] if value is None else list(value) if pd.api.types.is_list_like(value) else [value]
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(names: Iterable[Any], most: int = 15) -> str:
+def listing(names: Iterable, most: int = 15) -> str:
     shown = [repr(str(name)[:60]) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
 
 
-def exact_key(name: Any) -> str:
+def exact_key(name: object) -> str:
     """Ignores only how a name was typed: spacing, letter width, and how accents are stored."""
     text = str(name)
     if not text.isascii():
@@ -86,36 +135,60 @@ def exact_key(name: Any) -> str:
     return " ".join(text.split())
 
 
-def number_key(name: Any) -> str:
+def number_key(name: object) -> str:
     """Also takes 2.0 for 2, as a spreadsheet writes either."""
     return re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", exact_key(name))
 
 
-def loose_key(name: Any) -> str:
+def loose_key(name: object) -> str:
     """Also ignores letter case, and a full stop after a word."""
     return re.sub(r"(?<=[^\W\d]{2})\.$", "", number_key(name).casefold())
 
 
-def unify(values: Any, key: Callable[[Any], str], what: str, notes: list[str]) -> np.ndarray:
-    """Give names with one key their commonest spelling. Blank names become None."""
-    codes, uniques = pd.factorize(np.asarray(values, dtype=object))
-    counts = np.bincount(codes + 1, minlength=len(uniques) + 1)[1:]
-    names = [name.strip() if isinstance(name, str) else name for name in uniques]
+def categorical(values: Iterable) -> pd.Categorical:
+    """Codes and names, so that later steps work on each name once. No name is retyped."""
+    codes, uniques = pd.factorize(
+        values if hasattr(values, "dtype") else pd.Series(values, dtype=object)
+    )
+    return pd.Categorical.from_codes(codes, pd.Index(uniques.tolist(), object, tupleize_cols=False))
+
+
+def renamed(values: pd.Categorical, names: Iterable) -> pd.Categorical:
+    """With new names for the categories, which may merge them or make them missing."""
+    new = categorical(list(names))
+    return pd.Categorical.from_codes(np.append(new.codes, -1)[values.codes], dtype=new.dtype)
+
+
+def typed(values: pd.Categorical) -> pd.Categorical:
+    return values.rename_categories(values.categories.infer_objects())
+
+
+def joined(frame: pd.DataFrame, columns: Sequence[Hashable]) -> pd.Series:
+    """An item's name, from one column or several."""
+    if len(columns) == 1:
+        return frame[columns[0]]
+    first, *others = (frame[name].astype(object).fillna("").map(str) for name in columns)
+    return first.str.cat(others, sep=" | ")
+
+
+def unify(values: Iterable, key: Callable, what: str, notes: list[str]) -> pd.Categorical:
+    """Give names with one key their commonest spelling. Blank names become missing."""
+    column = categorical(values)
+    given = column.categories.tolist()
+    counts = np.bincount(column.codes + 1, minlength=len(given) + 1)[1:]
+    names = [name.strip() if isinstance(name, str) else name for name in given]
     spellings = defaultdict(list)
-    for code, name in enumerate(uniques):
+    for code, name in enumerate(given):
         spellings[key(name)].append(code)
-    chosen = np.full(len(uniques) + 1, None)  # the last is for code -1, a missing name
+    for code in spellings.pop("", ()):
+        names[code] = None
     merged = []
-    spellings.pop("", None)
-    for group in spellings.values():
-        if len(group) > 1:
-            group.sort(key=lambda code: (-counts[code], len(str(names[code])), repr(names[code])))
-            merged.append(
-                f"{listing(sorted(map(str, uniques[group])))} as {listing([names[group[0]]])}"
-            )
+    for group in (group for group in spellings.values() if len(group) > 1):
+        best = names[min(group, key=lambda n: (-counts[n], len(str(names[n])), repr(names[n])))]
+        merged.append(f"{listing(sorted(str(given[code]) for code in group))} as {listing([best])}")
         for code in group:
-            chosen[code] = names[group[0]]
+            names[code] = best
     if merged:
         more = f"; and {len(merged) - 10:,} more" if merged[10:] else ""
         notes.append(f"Merged spellings of one {what}: {'; '.join(sorted(merged)[:10])}{more}.")
-    return chosen[codes]
+    return column if names == given else renamed(column, names)

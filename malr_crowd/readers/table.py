@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from malr_crowd.readers.delimited import MAX_CELLS, Delimited
-from malr_crowd.readers.label_studio import read_json
 from malr_crowd.readers.names import header_key, listing, role
+from malr_crowd.readers.records import read_json
 from malr_crowd.readers.text import find_encoding, read_text
 from malr_crowd.readers.workbook import read_sheet
 
@@ -48,7 +48,7 @@ def read_table(
         text = read_text(path, encoding, notes)
         text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
         if _is_json(path, text):
-            return read_json(text, path.name, notes)
+            return read_json(text, path.name)
         if re.match(r"(T\d+\t\S+ \d+ [\d; ]+\t)", text) or path.suffix == ".ann":
             raise ValueError(f"{path.name} is a brat file. Spans by character offset are not read.")
         data = text.encode()
@@ -147,9 +147,12 @@ def _above_data(rows: list[list[str]], known: set[str]) -> tuple[dict[int, tuple
     candidates: dict[int, tuple[int, int]] = {}
     for number, row in enumerate(rows[:MAX_TITLE_ROWS]):
         cells = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
-        own = [(cell, column) for cell, column in cells if column[cell] <= copies[tuple(row)]]
+        times = copies[tuple(row)] if len(set(filter(None, row))) > 1 else 1
+        own = [(cell, column) for cell, column in cells if column[cell] <= times]
         n_names = sum(_is_name(cell, known) for cell, _ in own)
-        if cells and not (n_names or _counts_up(row)) and _is_data(row, own, bool(candidates)):
+        is_top = not candidates and any(_tops_numbers(*pair) for pair in own)
+        is_header = n_names or is_top or _counts_up(row)
+        if cells and not is_header and _is_data(row, own, bool(candidates)):
             return candidates, number
         if cells and len(cells) + (not row[0]) > width / 2:
             candidates[number] = n_names, sum(map(bool, row[1:]))
@@ -158,6 +161,11 @@ def _above_data(rows: list[list[str]], known: set[str]) -> tuple[dict[int, tuple
 
 def _is_name(cell: str, known: set[str]) -> bool:
     return bool(role(cell)) or (not cell.isdecimal() and header_key(cell) in known)
+
+
+def _tops_numbers(cell: str, column: Counter) -> bool:
+    words = [other for other in column if other and not NUMBER.fullmatch(other)]
+    return words == [cell] and len(cell) > 3 and column.total() - column[""] > 5
 
 
 def _is_data(row: list[str], own: list[tuple[str, Counter]], is_below_names: bool) -> bool:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile, zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from malr_crowd.readers.files import file_names
 from malr_crowd.readers.names import role
 from malr_crowd.readers.text import read_text
 from malr_crowd.tagging.text import PREFIXED, Sentences, TaggedText, by_sentence
@@ -34,7 +34,9 @@ class _File:
     columns: dict[str, list[str | None]]
 
 
-def read_conll(source: Any, encoding: str | None = None) -> TaggedText:
+def read_conll(
+    source: str | os.PathLike | Iterable | Mapping, encoding: str | None = None
+) -> TaggedText:
     """One file per annotator (a list, or a dictionary by name), or one file with a column each.
 
     The token comes first and "?" is "not answered". Of several files, each one's last column is
@@ -44,8 +46,7 @@ def read_conll(source: Any, encoding: str | None = None) -> TaggedText:
     paths = [Path(path) for path in (given.values() if isinstance(given, Mapping) else given)]
     if not paths:
         raise ValueError("No tag files were given.")
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise ValueError("The same file is given twice, and would agree with itself.")
+    stems = file_names(paths)
     notes: list[str] = []
     files = [_parse(path, read_text(path, encoding, notes), notes) for path in paths]
     first = files[0]
@@ -53,9 +54,9 @@ def read_conll(source: Any, encoding: str | None = None) -> TaggedText:
         _check_same_tokens(first, other)
         if other.lengths != first.lengths:
             notes.append(f"{other.path} breaks sentences elsewhere; used those of {first.path}.")
-    columns: dict[Any, Any] = first.columns
+    columns: Mapping = first.columns
     if len(files) > 1 or len(columns) == 1 or isinstance(given, Mapping):
-        names = list(given) if isinstance(given, Mapping) else _names(paths)
+        names = list(given) if isinstance(given, Mapping) else stems
         columns = {n: [*file.columns.values()][-1] for n, file in zip(names, files, strict=True)}
         notes += [f"Read the last column of {f.path}." for f in files if len(f.columns) > 1]
 
@@ -78,9 +79,9 @@ def write_conll(path: str | Path, sentences: Sentences, tags: Sentences) -> None
 
 def looks_like_conll(path: Path, encoding: str | None = None) -> bool:
     """By the suffix, or else by lines that are mostly O or tags such as B-PER after the token."""
-    if path.suffix.lower() in (".conll", ".bio", ".iob", ".iob2", ".bioes"):
+    if path.suffix.lower() in (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"):
         return True
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".gz", ".zip"):
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".gz", ".zip", ".ann"):
         return False
     lines = _rows(read_text(path, encoding)[:1_000_000].strip("\n"))
     rows = [cells for _, cells in lines if cells]
@@ -93,7 +94,8 @@ def looks_like_conll(path: Path, encoding: str | None = None) -> bool:
     last = [row[-1] for row in rows if row[-1] not in NOT_ANSWERED]
     # Blood groups A, B and O in a table must not pass for tags: bare tags need sentence breaks.
     bare = last.count("O") > len(last) / 2 and (len(rows) < len(lines) or set(tags) == {"O"})
-    return bare or (_has_bio(tags) and max(map(_tag_share, zip_longest(*rows))) > 0.6)
+    is_bmes = {"B", "E"} <= set(last[1:]) <= set("BMESO") and len(rows) < len(lines)
+    return bare or is_bmes or (_has_bio(tags) and max(map(_tag_share, zip_longest(*rows))) > 0.6)
 
 
 def _has_bio(cells: Iterable[str]) -> bool:
@@ -185,6 +187,8 @@ def _parse(path: Path, content: str, notes: list[str]) -> _File:
                 f'{" ".join(cells)[:60]!r}. Write "?" for a missing tag, and use tabs between '
                 "columns if tokens hold spaces."
             )
+    while width > 2 and not any(cells[width - 1] for _, cells in filled):
+        width -= 1  # a separator at the end of every line
     names = heading[1:width]
     if len(set(filter(None, names))) != width - 1:
         names = [f"column {n + 1}" for n in range(1, width)]
@@ -192,8 +196,6 @@ def _parse(path: Path, content: str, notes: list[str]) -> _File:
         name: [None if cells[n] in NOT_ANSWERED else cells[n] for _, cells in filled]
         for n, name in enumerate(names, 1)
     }
-    while len(columns) > 1 and not any(cells[len(columns)] for _, cells in filled):
-        columns.popitem()  # a separator at the end of every line
     if any(_tag_share(column) > 0.7 for column in columns.values()):
         for name in [name for name, column in columns.items() if _is_other_layer(column)]:
             notes.append(f"Left out {name} of {path}, which holds no entity tags.")
@@ -222,12 +224,6 @@ def _spellings(columns: Iterable[list[str | None]], notes: list[str]) -> dict[st
         if spelling[tag] != tag:
             notes.append(f"Read the tag {tag!r} as {spelling[tag]!r}.")
     return spelling
-
-
-def _names(paths: list[Path]) -> list[str]:
-    """The files' stems, or their folders' names if the stems repeat."""
-    options = [p.stem for p in paths], [p.parent.name for p in paths], [str(p) for p in paths]
-    return next(names for names in options if len(set(names)) == len(names))
 
 
 def _check_same_tokens(first: _File, other: _File) -> None:

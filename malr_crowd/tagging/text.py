@@ -13,13 +13,16 @@ import pandas as pd
 from malr_utils.answers import Answers
 
 Sentences = Sequence[Sequence[str]]
-PREFIXED = re.compile(r"([BIESLU])[-_](.+)|([BIES])")
+PREFIXED = re.compile(r"([BIMESLU])[-_](.+)|([BIMES])")
 
 
 def split_tag(tag: str) -> tuple[str, str]:
-    """B-PER gives ("B", "PER"), O gives ("O", ""), and a bare PER gives ("", "PER")."""
+    """B-PER gives ("B", "PER"), O gives ("O", ""), and a bare PER gives ("", "PER").
+
+    The M of BMES, for "middle", is an I.
+    """
     if match := PREFIXED.fullmatch(tag):
-        return match[1] or match[3], match[2] or "entity"
+        return (match[1] or match[3]).replace("M", "I"), match[2] or "entity"
     return ("O", "") if tag == "O" else ("", tag)
 
 
@@ -82,7 +85,8 @@ class TaggedText:
     def entities(self, strict: bool = False) -> pd.DataFrame:
         """One row per entity: annotator (a code), type, and its first and last answer and token.
 
-        An I- that continues nothing opens an entity; with `strict`, that entity is left out.
+        An I- that continues nothing opens an entity; with `strict`, that entity is left out. So
+        is one that is never closed, if the tags have a closing prefix, as in BIOES.
         """
         answers = self.answers
         prefixes, types = np.array([split_tag(tag) for tag in answers.classes]).T
@@ -98,7 +102,10 @@ class TaggedText:
         table = pd.DataFrame({"first": first, "last": last, "type": types[answers.label[first]]})
         table["annotator"] = answers.annotator[first]
         table["start"], table["end"] = answers.item[first], answers.item[last]
-        return table[~has_prefix(*"IEL")[first]] if strict else table
+        is_valid = ~has_prefix(*"IEL")[first]
+        if np.isin(prefixes, [*"ELSU"]).any():
+            is_valid &= has_prefix(*"ELSU", "")[last]
+        return table[is_valid] if strict else table
 
     def to_bio(self) -> "TaggedText":
         """The same entities as valid BIO, over the classes O, B-X, I-X, B-Y, I-Y, …"""

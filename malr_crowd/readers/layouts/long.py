@@ -1,0 +1,293 @@
+"""One answer a row: its label in one column (long), or ticked in a column per class (one-hot)."""
+
+import json
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.readers import checks, names
+from malr_crowd.readers.checks import Names, Rows
+from malr_crowd.readers.names import listed, listing, loose_key, role, with_role
+from malr_crowd.readers.request import FILE, Long, Options, Reading, Request
+
+LEFT_OUT = {
+    "assignmentstatus": ("rejected", "rejected"),
+    "wascancelled": ("true", "cancelled"),
+    "tainted": ("true", "tainted"),
+}
+TICKS = dict.fromkeys(["1", "true", "x", "on"], True) | dict.fromkeys(["0", "false", ""], False)
+MOSTLY_ONE = 0.95  # of the rows have one tick, if the columns are the options of one question
+MOST_COLUMNS, FEWEST_ROWS = 12, 10  # to search for an item and an annotator that have no names
+
+
+def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
+    rows, free = Rows(frame), request.free(frame)
+    whos = names.annotator_columns(free) or [FILE] * (FILE in frame)
+    whos = [request.annotator] if request.annotator is not None else rows.distinct(whos)
+    if not whos:
+        return [*_with_unnamed_annotator(rows, request), *_anonymous(rows, request)]
+    return [
+        reading
+        for who in whos
+        for items, doubt in _items(rows, request, who)
+        for reading in _readings(rows, request, items, who, doubt)
+    ]
+
+
+def _named_items(rows: Rows, request: Request, who: Hashable) -> list[Hashable]:
+    free = [name for name in request.free(rows.frame) if name != who]
+    tiers = [with_role(free, kind) for kind in ("item", "id", "content")]
+    tiers = [tier for tier in [*tiers, [request.text] * (request.text is not None)] if tier]
+    if len(tiers) > 1 and role(tiers[0][0]) == "id" and rows.repeat(tiers[1][0]):
+        is_shared = rows.groups(tiers[0][0]) < rows.n
+        differs = FILE in rows.frame and rows.varies_within(tiers[1][0], tiers[0][0])
+        if not is_shared or (differs and rows.identify(tiers[1][0], FILE)):
+            tiers.pop(0)  # this id numbers the rows, not the items
+    return rows.distinct(tiers[0]) if tiers else []
+
+
+def _items(rows: Rows, request: Request, who: Hashable) -> list[tuple[Names, str | None]]:
+    """Items have several answers, and each annotator answers an item once."""
+    if request.item:
+        return [(request.item, None)]
+    named = _named_items(rows, request, who)
+    if len(named) == 1 and rows.groups(named[0]) < rows.n:
+        return [(named, None)]
+    if not named and rows.groups(who) == rows.n and rows.frame.shape[1] > 3:
+        return []  # a row for each annotator
+    unknown = [name for name in request.free(rows.frame) if name != who and not role(name)]
+    unknown.sort(key=lambda name: not checks.has_word(name, "ids?"))
+    fitting = [name for name in named + unknown if rows.repeat(name) and rows.identify(name, who)]
+    fitting = rows.distinct([name for name in fitting if name in named] or fitting)
+    if named and fitting and fitting[0] not in named:
+        doubt = f"No item in {listing(named)} has two answers."
+        return [([name], doubt) for name in fitting + named]
+    if found := fitting or named or unknown * (len(unknown) == 1):
+        return [([name], None) for name in found]
+    pairs = [(a, b) for n, a in enumerate(unknown[:MOST_COLUMNS]) for b in unknown[:n]]
+    pairs = [pair for pair in pairs if rows.repeat(*pair) and rows.identify(*pair, who)]
+    return [(pair[::-1], "No single column names the item.") for pair in pairs]
+
+
+def _unnamed(rows: Rows, request: Request) -> list[Hashable]:
+    """The columns that could name items or annotators, though their headers do not say so."""
+    free = [name for name in request.free(rows.frame)[:MOST_COLUMNS] if not role(name)]
+    free = [name for name in free if rows.repeat(name) and rows.frame[name].notna().all()]
+    free = [name for name in free if not (names.are_people([name]) or _is_frequency(rows, name))]
+    return rows.distinct(sorted(free, key=lambda name: not checks.has_word(name, "ids?|name")))
+
+
+def _with_unnamed_annotator(rows: Rows, request: Request) -> Iterator[Reading]:
+    """Two columns that identify the rows could be an item and an annotator, either way round."""
+    named = [*request.item] or _named_items(rows, request, None)[:1]
+    if request.rows_are_named or not (rows.repeat(*named) if named else rows.n >= FEWEST_ROWS):
+        return
+    free = _unnamed(rows, request)
+    pairs = [([a], b) for a, b in permutations(free, 2) if not _are_alike(rows, a, b)]
+    pairs = [(named, who) for who in free if who not in named] if named else pairs
+    pairs = [(items, who) for items, who in pairs if rows.identify(*items, who)]
+    for items, who in sorted(pairs, key=lambda p: (-rows.groups(*p[0], p[1]), rows.groups(p[1]))):
+        doubt = "Each row may be one answer: name its --item, --annotator and --label."
+        yield from _readings(rows, request, items, who, doubt)
+
+
+def _are_alike(rows: Rows, a: Hashable, b: Hashable) -> bool:
+    """As two annotators' answers are, and an item and an annotator are not."""
+    head = rows.frame.head(checks.SAMPLE_ROWS)
+    return (head[a].astype(str) == head[b].astype(str)).mean() > 0.5
+
+
+def _anonymous(rows: Rows, request: Request) -> Iterator[Reading]:
+    """Items that repeat, with no column for the annotator."""
+    free = request.free(rows.frame)
+    named = [*request.item] or _named_items(rows, request, None)[:1]
+    items = named or [name for name in free[:1] if len(free) == 2 and rows.groups(name) > 5]
+    is_asked = request.layout or request.label is not None
+    if not items or not (is_asked or rows.repeat(*items)):
+        return
+    others = [name for name in free if name not in items and not role(name)]
+    is_labelled = request.label is not None or with_role(free, "label")
+    suspects = [name for name in others if _is_frequency(rows, name)]
+    for name in suspects:
+        doubt = f"{listing([name])} may say how many answers each row stands for."
+        yield from _readings(rows, request, items, None, doubt, frequency=name)
+    if rows.repeat(*items) and (is_labelled or len(others) > 1):
+        suspects += [name for name in _unnamed(rows, request) if rows.identify(*items, name)]
+    is_plain = is_asked or (named and (is_labelled or len(others) == 1))
+    unsure = None if is_plain and not suspects else "No column is named as the annotator."
+    yield from _readings(rows, request, items, None, unsure, ignore=suspects)
+
+
+def _is_frequency(rows: Rows, name: Hashable) -> bool:
+    is_named = names.FREQUENCY.fullmatch(names.header_key(name))
+    return bool(is_named) and checks.is_numeric(rows.frame[name], whole=True)
+
+
+def _readings(
+    rows: Rows, request: Request, items: Names, who: Hashable, doubt: str | None, **more: Any
+) -> Iterator[Reading]:
+    """One for each column that could be the label."""
+    by = _in_words(who)
+    skipped = {*items, who, more.get("frequency"), *more.get("ignore", ())}
+    free = [name for name in request.free(rows.frame) if name not in skipped]
+    is_settled = request.item or request.question or who is None
+    splits = [] if is_settled else _splits(rows, free, items, who)
+    free = [name for name in free if name not in splits]
+    for label, label_doubt in _labels(rows, request, free, items, who):
+        is_ticked = isinstance(label, list)
+        says = f"each row is an answer by {by} on {listing(items)}, in {listing(listed(label), 4)}"
+        options: Options = {"layout": "one-hot" if is_ticked else "long", "item": [*items]}
+        options |= {
+            "annotator": None if who == FILE else who,
+            "label": None if is_ticked else label,
+        }
+        read = partial(read_rows, rows.frame, request, items, who, label)
+        reading = Reading(says, options | more, read, doubt or label_doubt)
+        for name in splits:
+            yield from _split_by(reading, items, name, rows.frame[name].dropna().unique())
+        yield replace(reading, says=f"{says}, and repeats count once") if splits else reading
+
+
+def _in_words(who: Hashable) -> str:
+    return "someone" if who is None else "the file's name" if who == FILE else listing([who])
+
+
+def _split_by(reading: Reading, items: Names, name: Hashable, values: Names) -> Iterator[Reading]:
+    doubt = f"Annotators answer an item several times, once for each {listing([name])}."
+    rivals: dict[str, Options] = {
+        f"{listing([name])} is part of the item": {"item": [*items, name]}
+    }
+    if role(name) != "id":
+        rivals |= {
+            f"only {listing([value])} counts": {"question": str(value)} for value in values[:4]
+        }
+    for says, options in rivals.items():
+        yield Reading(f"{reading.says}, and {says}", reading.options | options, reading.read, doubt)
+
+
+def _splits(rows: Rows, free: Names, items: Names, who: Hashable) -> list[Hashable]:
+    """Columns that tell an annotator's answers to one item apart: a question, or a part."""
+    if rows.identify(*items, who) or rows.n < FEWEST_ROWS:
+        return []
+    free = [name for name in free if role(name) not in ("label", "gold", "aside")]
+    found = [c for c in free if rows.repeat(c) and rows.groups(*items, who, c) >= 0.98 * rows.n]
+    is_label_left = len(found) < len(free) or with_role(rows.frame, "label")
+    return rows.distinct(found if is_label_left else sorted(found, key=rows.groups)[:-1])
+
+
+def _labels(
+    rows: Rows, request: Request, free: Names, items: Names, who: Hashable
+) -> list[tuple[Hashable | list[Hashable], str | None]]:
+    """The label varies within items, and not merely with the annotator."""
+    if request.label is not None:
+        return [(request.label, None)]
+    if request.question is not None and (asked := names.matching_columns(free, request.question)):
+        return [(name, None) for name in asked]
+    unknown = [name for name in free if not role(name) and "gold" not in names.words(name)]
+    named = [name for name in free if role(str(name).rstrip("0123456789")) == "label"]
+    if request.layout == "one-hot":
+        return [(ticked, None)] if (ticked := _tick_columns(rows, unknown, items)) else []
+    if len(named) == 2 and min(map(rows.groups, named)) == 1:
+        raise ValueError(f"{listing(named)} could each be the label. Choose with --label.")
+    if len(named) > 1 or named and (not unknown or rows.varies_within(named[0], *items)):
+        return [(name, None) for name in named]
+    varying = _varying(rows, [name for name in unknown if name not in named], items, who)
+    if named:
+        varying = [name for name in varying if rows.repeat(name)]
+        doubt = f"{listing(named)} never varies within an item, as a true label would not."
+        return [(name, doubt if varying else None) for name in varying + named]
+    found: list = [(name, None) for name in varying or unknown]
+    if not varying and len(unknown) > 1:
+        found = [(name, "No column varies within an item, as answers do.") for name in unknown]
+    if request.layout or not (ticked := _tick_columns(rows, unknown, items)):
+        return found
+    is_one_each = _is_one_each(rows.frame[ticked])
+    return [(ticked, None)] + [pair for pair in found if not (is_one_each and pair[0] in ticked)]
+
+
+def _varying(rows: Rows, columns: Names, items: Names, who: Hashable) -> list[Hashable]:
+    varying = [name for name in columns if rows.varies_within(name, *items)]
+    varying = [name for name in varying if not checks.is_serial(rows.frame[name])] or varying
+    if who is None or not rows.repeat(who):
+        return varying
+    return [name for name in varying if rows.varies_within(name, who)] or varying
+
+
+def _tick_columns(rows: Rows, columns: Names, items: Names) -> list[Hashable]:
+    """Two or more columns of ticks, less any that only describe the item."""
+    ticked = [name for name in columns if is_ticks(rows.frame[name])]
+    if len(ticked) > 2 and not _is_one_each(rows.frame[ticked]):
+        varying = [name for name in ticked if rows.varies_within(name, *items)]
+        ticked = varying if varying and _is_one_each(rows.frame[varying]) else ticked
+    return ticked if len(ticked) > 1 else []
+
+
+def _is_one_each(frame: pd.DataFrame) -> bool:
+    return (ticks(frame.head(checks.SAMPLE_ROWS)).sum(axis=1) == 1).mean() >= MOSTLY_ONE
+
+
+def is_ticks(column: pd.Series) -> bool:
+    return all(loose_key(cell) in TICKS for cell in column.dropna().unique())
+
+
+def ticks(frame: pd.DataFrame) -> np.ndarray:
+    codes, cells = pd.factorize(frame.to_numpy(object).ravel())
+    return np.array([*(TICKS[loose_key(c)] for c in cells), False])[codes].reshape(frame.shape)
+
+
+def ticked_labels(frame: pd.DataFrame) -> pd.Series:
+    """The header of each row's tick, or a list of them."""
+    patterns, row = np.unique(ticks(frame), axis=0, return_inverse=True)
+    chosen = [[str(name) for name in frame.columns[pattern]] for pattern in patterns]
+    labels = [json.dumps(c) if len(c) > 1 else next(iter(c), None) for c in chosen]
+    return pd.Series(np.array(labels, object)[row.ravel()], frame.index, object)
+
+
+def read_rows(
+    frame: pd.DataFrame,
+    request: Request,
+    items: Names,
+    who: Hashable,
+    label: Hashable | list[Hashable],
+    about: Names | None = None,
+) -> Long:
+    labels = listed(label)
+    if len({*items, who, *labels}) < len(items) + len(labels) + 1:
+        raise ValueError("The item, the annotator and the label must be three different columns.")
+    if [*items, who, label] != ["item", "annotator", "label"]:
+        by = "" if who is None else f", the annotator from {_in_words(who)}"
+        request.notes.append(
+            f"Read the item from {listing(items)}{by} and the label from {listing(labels)}."
+        )
+    if request.question is not None and not names.matching_columns(labels, request.question):
+        frame = _only_question(frame, request.question, {*items, who, *labels})
+    said = ticked_labels(frame[labels]) if isinstance(label, list) else frame[label]
+    table = pd.DataFrame({"item": names.joined(frame, items), "label": said})
+    if who is not None:
+        table["annotator"] = frame[who]
+    for name in frame:
+        state, why = LEFT_OUT.get(names.header_key(name), (None, None))
+        states = [s for s in frame[name].unique() if loose_key(s) == state] if state else []
+        if states and (out := frame[name].isin(states)).any():
+            table = table.astype(object)
+            table.loc[out, table.columns[1:]] = None
+            request.notes.append(f"Left out {names.count(out.sum(), f'{why} answer')}.")
+    if about is None:
+        about = [name for name in frame if name not in items or role(name) == "content"]
+    kept = [c for c in frame if c == request.text or c in about and c not in (who, *labels, FILE)]
+    return Long(table, frame[kept].set_axis(table["item"]), f"The column {listing(labels)}")
+
+
+def _only_question(frame: pd.DataFrame, question: str, taken: set[Hashable]) -> pd.DataFrame:
+    for name in frame:
+        found = (
+            [] if name in taken else names.matching_columns(frame[name].dropna().unique(), question)
+        )
+        if found:
+            return frame[frame[name].isin(found)]
+    raise ValueError(f"No column and no cell is the question {question!r}: see {listing(frame)}.")

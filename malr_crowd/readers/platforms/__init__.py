@@ -1,0 +1,114 @@
+"""Labelling platforms' exports. Each module knows its own by `matches`, and unpacks it."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+import pandas as pd
+
+from malr_crowd.readers import checks, names
+from malr_crowd.readers.layouts import long
+from malr_crowd.readers.names import listing
+from malr_crowd.readers.platforms import (
+    crowdflower,
+    doccano,
+    label_studio,
+    prodigy,
+    toloka,
+    turk,
+    zooniverse,
+)
+from malr_crowd.readers.platforms.export import Export
+from malr_crowd.readers.request import FILE, Long, Reading, Request, choose
+
+PLATFORMS = (turk, toloka, label_studio, prodigy, crowdflower, zooniverse, doccano)
+
+
+def recognise(frame: pd.DataFrame) -> ModuleType | None:
+    return next((platform for platform in PLATFORMS if platform.matches(frame)), None)
+
+
+def read(export: Export, request: Request) -> Long:
+    """The export's own columns, unless the user names others, and one of its questions."""
+    frame = export.frame
+    rows, who = checks.Rows(frame), request.annotator or export.annotator
+    items = request.item or export.items
+    if request.frequency is not None:
+        raise ValueError(f"--frequency does not go with an export of {export.platform}.")
+    if not items or not {*items, who} <= {*frame}:
+        raise ValueError(f"In this export of {export.platform}, choose --item and --annotator.")
+    request.notes.append(f"Recognised an export of {export.platform}.")
+    items = request.item or _shared_items(rows, export, who)
+    questions = _questions(export, request, rows, items)
+    readings = [
+        Reading(
+            f"the question is {listing([_title(name)])}{export.wording.get(name, '')}",
+            {"question": _title(name)},
+            partial(
+                long.read_rows,
+                frame,
+                replace(request, question=None),
+                items,
+                who,
+                name,
+                export.about,
+            ),
+        )
+        for name in questions
+    ]
+    return choose(readings)
+
+
+def _title(name: str) -> str:
+    return str(names.bare(name)).removesuffix(".label")
+
+
+def _shared_items(rows: checks.Rows, export: Export, who: Hashable) -> checks.Names:
+    """Projects that were set up apart give one text different ids, or one id to different texts."""
+    content = [
+        c for c in export.about if names.role(names.bare(c)) == "content" and c in rows.frame
+    ][:1]
+    if not content or not rows.repeat(*content) or not rows.identify(*content, who):
+        return export.items
+    is_mixed = rows.groups(FILE) > 1 and rows.varies_within(*content, *export.items)
+    return content if is_mixed or rows.groups(*export.items) == rows.n else export.items
+
+
+def _questions(export: Export, request: Request, rows: checks.Rows, items: checks.Names) -> list:
+    frame = export.frame
+    if request.label is not None:
+        return [request.label]
+    questions = [name for name in export.questions if name in frame and name not in items]
+    if request.question is not None:
+        worded = {text.strip(" ()"): name for name, text in export.wording.items()}
+        found = names.matching_columns([*questions, *worded], request.question)
+        if not found:
+            titles = listing(map(_title, questions))
+            raise ValueError(f"There is no question {request.question!r}, only {titles}.")
+        questions = [worded.get(name, name) for name in found]
+    elif export.has_task_fields:
+        questions = [name for name in questions if rows.varies_within(name, *items)] or questions
+    questions = [name for name in questions if frame[name].notna().any()]
+    kinds = {name: _not_read(export, name, rows.codes(items[0])) for name in questions}
+    usable = [name for name in questions if not kinds[name]]
+    if not questions:
+        raise ValueError(f"There are no answers in this export of {export.platform}.")
+    if not usable:
+        name = min(questions, key=lambda name: kinds[name] == checks.FREE_TEXT)
+        raise checks.refusal(f"{export.platform}'s {listing([_title(name)])}", str(kinds[name]))
+    usable = [name for name in usable if names.role(_title(name)) != "aside"] or usable
+    if len(usable) == 1 and (others := [_title(q) for q in questions if q not in usable]):
+        request.notes.append(f"Did not read {listing(others)}: remarks, text, spans or boxes.")
+    return usable
+
+
+def _not_read(export: Export, name: str, item: np.ndarray) -> str | None:
+    column = export.frame[name]
+    is_named = checks.has_word(name, "transcri.*|translation|caption")
+    if name in export.texts or (is_named and column.nunique() > checks.SHORT_SCALE / 2):
+        return checks.FREE_TEXT
+    return checks.not_read(column) or (
+        checks.FREE_TEXT if checks.is_free_text(column, item) else None
+    )
