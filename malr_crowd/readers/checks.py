@@ -47,7 +47,7 @@ class Rows:
 
     def varies_within(self, name: Hashable, *groups: Hashable) -> bool:
         given = self.frame[name].notna()
-        rows = self if given.all() else Rows(self.frame.loc[given, [name, *groups]])
+        rows = self if given.all() else Rows(self.frame.loc[given, [*{name, *groups}]])
         return rows.groups(*groups, name) > rows.groups(*groups)
 
     def distinct(self, names: Names) -> list[Hashable]:

@@ -146,15 +146,17 @@ def _above_data(rows: list[list[str]], known: set[str]) -> tuple[dict[int, tuple
     copies = Counter(map(tuple, rows))  # files that were joined repeat their header
     candidates: dict[int, tuple[int, int]] = {}
     for number, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        cells = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
+        if not (cells := [pair for pair in zip(row, columns, strict=False) if pair[0]]):
+            continue
         times = copies[tuple(row)] if len(set(filter(None, row))) > 1 else 1
         own = [(cell, column) for cell, column in cells if column[cell] <= times]
         n_names = sum(_is_name(cell, known) for cell, _ in own)
         is_top = not candidates and any(_tops_numbers(*pair) for pair in own)
+        is_top |= row[1:3] == ["0", "1"] and any(len(c) <= min(4, c.total() / 4) for _, c in own)
         is_header = n_names or is_top or _counts_up(row)
-        if cells and not is_header and _is_data(row, own, bool(candidates)):
+        if not is_header and _is_data(row, own, bool(candidates)):
             return candidates, number
-        if cells and len(cells) + (not row[0]) > width / 2:
+        if len(cells) + (not row[0]) > width / 2:
             candidates[number] = n_names, sum(map(bool, row[1:]))
     return candidates, 0
 
