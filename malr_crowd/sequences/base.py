@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -83,7 +83,7 @@ class SequenceModel(BaseEstimator, ABC):
         )
         n_agreed = answers.sum_by_annotator(np.isin(answers.item, agreed["start"]))
         sentences = pd.Series(text.sentence).groupby(answers.annotator).nunique()
-        columns: dict[str, Any] = {
+        columns = {
             "n_sentences": sentences.reindex(range(len(n_given)), fill_value=0).to_numpy(),
             "n_answers": answers.per_annotator,
             "accuracy": answers.mean_by_annotator(consensus[answers.item] == answers.label),

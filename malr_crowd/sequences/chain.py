@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from malr_utils.models.base import top_class
+
 
 class Chain:
     """Sentences of given lengths, where a tag sequence y scores Σ unary[t, yₜ] + Σ move[yₜ₋₁, yₜ].
@@ -59,12 +61,12 @@ class Chain:
         return proba.T[self._undo], moves, log_z
 
     def viterbi(self, unary: np.ndarray, move: np.ndarray) -> np.ndarray:
-        """Each token's tag in its sentence's best sequence."""
+        """Each token's tag in its sentence's best sequence. A tie goes to the first tag."""
         best = unary[self._order]
         best[self._first] += move[-1]
         for before, now in self._steps:
             best[now] += (best[before, :, None] + move[:-1]).max(axis=1)
-        tags = best.argmax(axis=1)  # right for last tokens; the others are traced back
+        tags = top_class(best)  # right for last tokens; the others are traced back
         for before, now in reversed(self._steps):
-            tags[before] = (best[before] + move[:-1].T[tags[now]]).argmax(axis=1)
+            tags[before] = top_class(best[before] + move[:-1].T[tags[now]])
         return tags[self._undo]

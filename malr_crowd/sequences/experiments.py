@@ -1,7 +1,6 @@
 """The paper's future work, on the crowd's named entities. Gold tags serve only for scoring."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from scipy.special import logsumexp
 from sklearn.base import clone
 
 from malr_crowd.sequences import MACRF, LatentTruthCRF, MajorityVoteCRF, TaggedText, span_scores
+from malr_crowd.sequences.base import SequenceModel
 from malr_crowd.sequences.chain import Chain
 from malr_crowd.sequences.models import by_previous_tag, log_evidence
 from malr_crowd.tagging.datasets import NerData, load_ner
@@ -37,7 +37,7 @@ def sequence_table(n_jobs: int = -1) -> pd.DataFrame:
     return pd.DataFrame(run_tasks(score_method, tasks, "Sequences", n_jobs=n_jobs))
 
 
-def score_method(method: str, data: NerData) -> dict[str, Any]:
+def score_method(method: str, data: NerData) -> dict[str, str | float]:
     text = data.train
     if method == GOLD:
         text = TaggedText.from_tags(text.sentences, {"gold": data.train_gold})
@@ -59,13 +59,13 @@ def score_method(method: str, data: NerData) -> dict[str, Any]:
     }
 
 
-def fit_sample(method: str, data: NerData) -> tuple[Any, float]:
+def fit_sample(method: str, data: NerData) -> tuple[SequenceModel, float]:
     """The method fitted to `SAMPLE` alone, and its consensus F1 in percent."""
     model = clone(METHODS[method]).fit(data.train.select(range(len(data.train_gold))[SAMPLE]))
     return model, 100 * span_scores(data.train_gold[SAMPLE], model.consensus_)["f1"]
 
 
-def tractability(length: int = 30, n_tags: int = 9) -> dict[str, Any]:
+def tractability(length: int = 30, n_tags: int = 9) -> dict[str, float]:
     """Evidence on section 3's claim that marginalising over true tag sequences is intractable.
 
     `max_error` is the largest gap between forward–backward and a sum over all sequences, in a

@@ -17,6 +17,9 @@ from malr_utils.models.base import safe_log
 
 TAGGER_STEPS = 60  # of L-BFGS, for the tagger that is kept
 ROUND_STEPS = 8  # in a round of EM, which starts from the last round's weights
+# L-BFGS magnifies the processor's rounding as it goes, and MA-CRF takes hundreds of steps. So it
+# takes them in short bursts, and after each rounds its weights to a grid, while the error is tiny.
+BURSTS_PER_ROUND, BURST_STEPS, WEIGHT_GRID = 3, 15, 2**-10
 
 
 def majority_tags(text: TaggedText) -> np.ndarray:
@@ -97,8 +100,9 @@ class MACRF(SequenceModel):
         gamma = whole * agrees[who]
         for _ in range(int(self.n_rounds)):
             moves = count_moves(answers.label, text.follows, gamma[run], K)
-            # Equation 14. With fewer steps, the processor's rounding shows in the consensus.
-            self.crf_.fit(X, chain, answers.votes(gamma[run]), moves, TAGGER_STEPS)
+            for _ in range(BURSTS_PER_ROUND):  # equation 14
+                self.crf_.fit(X, chain, answers.votes(gamma[run]), moves, BURST_STEPS)
+                self.crf_.weights = np.round(self.crf_.weights / WEIGHT_GRID) * WEIGHT_GRID
             unary, move = self.crf_.scores(X)
             consensus = chain.viterbi(unary, move)
             self.pi_ = share_equal_to(consensus)

@@ -179,5 +179,25 @@ def test_the_crowd_data():
 
 def test_the_stored_results_beat_the_vote_and_stay_under_the_ceiling():
     table = results.load("sequences").set_index("method")
-    best = table.loc[table.consensus_f1.idxmax()]
-    assert best.consensus_f1 >= 73.5 and 68 <= best.test_f1 < table.test_f1["CRF on gold"]
+    scores = ["consensus_f1", "held_out_f1", "test_f1"]
+    leads = table.filter(like="Latent", axis=0)[scores] - table.loc["Majority vote + CRF", scores]
+    assert len(leads) == 3 and (leads > 2).all(axis=None)
+    assert table.test_f1.idxmax() == "CRF on gold"
+
+
+def test_viterbi_gives_a_tie_to_the_first_tag_whatever_the_rounding():
+    for error in -1e-13, 0.0, 1e-13:
+        unary = np.array([[0, 1, 1 + error]] * 2)
+        assert Chain(np.array([2])).viterbi(unary, np.zeros((4, 3))).tolist() == [1, 1]
+
+
+def test_rounding_errors_do_not_reach_the_weights_of_macrf(monkeypatch):
+    text, rng, loss = made_up_crowd(40)[0], np.random.default_rng(0), CRF.loss
+    expected = MACRF().fit(text).crf_.weights
+
+    def on_another_processor(*arguments):
+        value, gradient = loss(*arguments)
+        return value, gradient * (1 + 1e-15 * rng.normal(size=gradient.shape))
+
+    monkeypatch.setattr(CRF, "loss", on_another_processor)
+    np.testing.assert_array_equal(MACRF().fit(text).crf_.weights, expected)
