@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -21,19 +20,18 @@ P_LABEL, REPEATS = 0.2, 3  # the simulations are varied where answers are scarce
 
 
 def variants(base: s.Settings) -> dict[str, s.Settings]:
-    changes: dict[str, dict[str, Any]] = {
-        BASELINE: {},
-        "stronger penalty (σ = 0.5)": {"prior_sd": 0.5},
-        "weaker penalty (σ = 8)": {"prior_sd": 8.0},
-        "unscaled" if base.standardise else "standardised": {"standardise": not base.standardise},
-        "40 rounds of EM": {"rounds": 40},
-        "ties split": {"ties": "split"},
-        "one row per item": {"rows": "item"},
-        "all weights free" if base.last_class_is_reference else "last class fixed": {
-            "last_class_is_reference": not base.last_class_is_reference
-        },
+    scaling = "unscaled" if base.standardise else "standardised"
+    weights = "all weights free" if base.last_class_is_reference else "last class fixed"
+    return {
+        BASELINE: base,
+        "stronger penalty (σ = 0.5)": replace(base, prior_sd=0.5),
+        "weaker penalty (σ = 8)": replace(base, prior_sd=8.0),
+        scaling: replace(base, standardise=not base.standardise),
+        "40 rounds of EM": replace(base, rounds=40),
+        "ties split": replace(base, ties="split"),
+        "one row per item": replace(base, rows="item"),
+        weights: replace(base, last_class_is_reference=not base.last_class_is_reference),
     }
-    return {name: replace(base, **change) for name, change in changes.items()}
 
 
 def turk_variant(dataset: str, data: TurkData, variant: str) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from matplotlib.figure import Figure
 
 from malr_utils.plots.style import BLUE, GREEN, GREY, RED, method_style, new_figure, styled
 
+OUTCOME_STYLE = {"supports": (BLUE, "o"), "open": (GREY, "s"), "contradicts": (RED, "X")}
+
 
 @styled
 def table3_figure(table3: pd.DataFrame) -> Figure:
@@ -43,3 +45,35 @@ def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
     axes[0].set_ylabel("Lead in test accuracy (points)")
     figure.suptitle(title)
     return figure
+
+
+@styled
+def comparisons_figure(
+    table: pd.DataFrame, by: list[str], title: str, xlabel: str, margin: float = 0
+) -> Figure:
+    """Each comparison's 95% interval, in a row named by the columns `by`, and what it says."""
+    table = table.assign(row=table[by].astype(str).agg(", ".join, axis=1))
+    rows = pd.Index(table["row"].unique())
+    figure, axes = new_figure(1, 2, (8, 1.5 + 0.24 * len(rows)), sharex=True, sharey=True)
+    for ax, part in zip(axes, ("train", "test"), strict=True):
+        panel = table[table["metric"] == f"{part}_acc"]
+        for outcome, (color, marker) in OUTCOME_STYLE.items():
+            these = panel[outcomes(panel) == outcome]
+            y, count = rows.get_indexer(these["row"]), (outcomes(table) == outcome).sum()
+            ax.hlines(y, these["low"], these["high"], color=color)
+            ax.plot(these["difference"], y, marker, color=color, label=f"{outcome} ({count})")
+        if "paper" in panel:
+            ax.plot(panel["paper"], rows.get_indexer(panel["row"]), "k|", ms=9, label="the paper")
+        ax.axvline(0, color="black", linewidth=0.8)
+        ax.axvspan(-margin, 0, color=GREY, alpha=0.15, linewidth=0)
+        ax.set(title=f"{part.capitalize()} accuracy", xlabel=xlabel)
+    axes[0].set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.5))
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.suptitle(title)
+    return figure
+
+
+def outcomes(table: pd.DataFrame) -> pd.Series:
+    """Each comparison's outcome in a word."""
+    words = table["supports"].map({True: "supports", False: "open"})
+    return words.mask(table["contradicts"], "contradicts").rename("outcome")

@@ -32,7 +32,7 @@ def sequences(run: Reproduction) -> None:
 
 
 def claims(run: Reproduction) -> None:
-    tables = {name: run.load(name) for name in verdicts.INPUTS}
+    tables = {name: run.load(name) for name in (*verdicts.INPUTS, verdicts.CHAIN)}
     if absent := [f"{name}.csv" for name, table in tables.items() if table is None]:
         run.not_recomputed.append(f"The verdicts: they need {', '.join(absent)}")
     else:
