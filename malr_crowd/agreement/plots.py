@@ -1,4 +1,4 @@
-"""Figures for agreement on tags."""
+"""Figures for agreement on tags and on ratings."""
 
 import numpy as np
 import pandas as pd
@@ -36,5 +36,19 @@ def plot_padding(table: pd.DataFrame) -> Figure:
     for (measure, name), marker in zip(NAMES.items(), "osD^v", strict=True):
         axis.plot(table.index, table[measure], marker=marker, label=name)
     axis.set(xlabel="Tokens that everyone left as O", ylabel="Mean over pairs", xscale="log")
+    figure.legend(loc="outside right center")
+    return figure
+
+
+@styled
+def plot_levels(table: pd.DataFrame) -> Figure:
+    """One line per column of α, against the number of grades on the scale in the index."""
+    figure, axis = new_figure()
+    for level, marker in zip(table, "osD", strict=False):
+        axis.plot(table.index, table[level], marker=marker, label=level)
+    axis.set(xlabel="Grades on the scale (log scale)", ylabel="Krippendorff's α", xscale="log")
+    axis.set_ylim(0, 1)
+    axis.set_xticks(table.index, table.index)
+    axis.minorticks_off()
     figure.legend(loc="outside right center")
     return figure

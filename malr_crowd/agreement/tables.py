@@ -29,6 +29,7 @@ def table_agreement(
     rows: weighted_kappa (quadratic weights), linear_weighted_kappa and nominal_alpha.
     """
     answers = answers if isinstance(answers, Answers) else Answers.from_matrix(answers)
+    answers = answers.once_each()
     if level not in LEVELS:
         raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {level!r}.")
     if (n_raters := np.count_nonzero(answers.per_annotator)) < 2:
@@ -81,7 +82,6 @@ def _pairable(answers: Answers, level: str) -> tuple[pd.DataFrame, np.ndarray | 
         steps = np.diff(np.unique(scale))
         scale /= steps.min() if len(steps) else 1  # the unit changes no measure, only rounding
     given = pd.DataFrame({"item": answers.item, "who": answers.annotator, "label": label})
-    given = given.drop_duplicates(["item", "who"], keep="last")
     given = given[given.duplicated("item", keep=False)]
     return given.assign(item=pd.factorize(given["item"], sort=True)[0]), scale, in_words
 

@@ -15,7 +15,7 @@ from malr_crowd.readers.names import listing
 from malr_crowd.tagging.conll import looks_like_conll, read_conll
 from malr_utils.answers import Answers
 
-SAYS_TABLE = {"item", "annotator", "label", "missing", "wide", "sheet", "layout"}
+SAYS_TABLE = {"item", "annotator", "label", "missing", "wide", "sheet", "layout", "frequency"}
 MOST_IN_MATRIX = 12  # annotators: a wider matrix does not fit a terminal
 
 
