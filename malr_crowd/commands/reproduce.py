@@ -6,14 +6,16 @@ from collections.abc import Callable
 
 from malr_crowd.commands import fetch
 from malr_crowd.commands.flags.paper import STEPS
-from malr_crowd.commands.pipeline import claims, crowds, music, paper, simulations
+from malr_crowd.commands.pipeline import claims, crowds, music, paper, reliability, simulations
 from malr_crowd.commands.pipeline.run import Reproduction
 from malr_crowd.commands.pipeline.staging import staging
 from malr_utils import results
 from malr_utils.experiments.settings import REPEATS
 
 FUNCTIONS = {
-    step.__name__: step for module in (paper, simulations, claims, crowds) for step in module.STEPS
+    step.__name__: step
+    for module in (paper, simulations, claims, crowds, reliability)
+    for step in module.STEPS
 }
 
 
@@ -23,7 +25,7 @@ def run(args: argparse.Namespace, before_publishing: Callable[..., None] | None 
         raise ValueError(f"--repeats must be 1 or more, not {args.repeats}.")
     stored = results.results_dir()
     out = args.out or (stored if args.repeats == REPEATS else stored / "quick")
-    steps = [step for step in STEPS if step in (args.only or STEPS) and step in FUNCTIONS]
+    steps = [step for step in STEPS if step in (args.only or STEPS)]
     source = args.gtzan or None
     if source is None and args.repeats != REPEATS:  # a quick look downloads no archive unasked
         source = music.STORED
