@@ -19,6 +19,8 @@ SHOWN_CLASSES = 10
 
 def run(args: argparse.Namespace) -> None:
     model_file = _find_model(args.model)
+    if not args.items.is_file():
+        raise ValueError(f"There is no file of new items at {args.items}.")
     check_outputs([args.out], [args.items, model_file, *map(model_file.with_name, OUTPUTS)])
     labeller = Labeller.load(model_file, embed=args.embed, verbose=True)
     notes: list[str] = []
