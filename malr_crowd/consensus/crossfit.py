@@ -20,6 +20,7 @@ PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1
 LARGE_FOLD = 400  # items; a fold this large can choose the penalty alone
 MIN_GAIN = 0.002  # in log-likelihood per item. A weaker penalty is slower, so it must earn this
 PATIENCE = 8  # give up when a prior_sd this many times the best has gained nothing
+FAINT = 0.02  # in log-probability: the say of features that have not proved their use
 # In loss per item. Fitting the folds any closer costs most of the time and changes no estimate.
 FOLD_TOLERANCE, FINAL_TOLERANCE = 1e-5, 1e-7
 
@@ -57,7 +58,11 @@ class Folds:
         # The same penalty per item as the folds had, so that their calibration carries over.
         solver = SoftmaxSolver(self.X, targets.shape[1], self.prior_sd * (1 - 1 / N_FOLDS) ** 0.5)
         solver.set_parameters(np.mean(folds.thetas, axis=0))
-        weights = slope * solver.fit(targets, FINAL_TOLERANCE * len(targets)).weights
+        weights = solver.fit(targets, FINAL_TOLERANCE * len(targets)).weights
+        if slope == 0:  # as with very few items. The features still choose among equal shares
+            slope = FAINT / max(solver.log_proba.std(axis=0).max(), FAINT)
+            bias = bias - slope * solver.log_proba.mean(axis=0)
+        weights = slope * weights
         coef = weights[:, :-1] / self.scale
         return coef, weights[:, -1] + bias - coef @ self.offset
 

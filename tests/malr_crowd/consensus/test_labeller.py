@@ -96,6 +96,11 @@ def test_it_says_when_its_estimate_is_no_comfort(on_numbers):
     assert "single answer" in Labeller().fit(NUMBERS, MATRIX[:, 0]).describe()
 
 
+def test_with_too_few_items_to_tell_the_words_still_choose_but_claim_nothing():
+    table = Labeller().fit(["fine", "dull"], ["good", "bad"]).label(["so fine", "so dull"])
+    assert table["label"].tolist() == ["good", "bad"] and table["confidence"].max() < 0.55
+
+
 def test_scikit_learn_can_clone_and_split_it(on_texts):
     assert cross_val_score(Labeller(), list(TEXTS), MATRIX, cv=2).mean() > 0.8
     with pytest.raises(NotFittedError):
