@@ -1,0 +1,118 @@
+"""report.html: one file that loads nothing, and reads without its script."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+
+import jinja2
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from malr_crowd.agreement import table_agreement
+from malr_crowd.consensus.classifier import CrowdClassifier
+from malr_crowd.consensus.report import confusions, listings, words
+from malr_crowd.consensus.report.findings import DOUBTFUL, Findings
+from malr_crowd.consensus.report.refit import refit_command
+from malr_crowd.readers.names import count
+from malr_utils.answers import Answers
+
+MEASURES = {
+    "krippendorff_alpha": "Krippendorff's α",
+    "fleiss_kappa": "Fleiss' κ",
+    "cohen_kappa": "Cohen's κ",
+    "raw_agreement": "Raw agreement",
+}
+ITEMS_IF_NONE_DOUBTFUL = 20
+FEWEST_TO_CHART = 15  # annotators
+
+
+def render(
+    model: CrowdClassifier,
+    answers: Answers,
+    items: pd.DataFrame,
+    annotators: pd.DataFrame,
+    title: str,
+    about: str,
+    command: Sequence[str] | None = None,
+) -> str:
+    """The page. `command` is this run's arguments after `malr`: ["fit", "answers.csv", …]."""
+    found = Findings(model, answers, items, annotators)
+    listed = found.doubtful if len(found.doubtful) else found.by_doubt[:ITEMS_IF_NONE_DOUBTFUL]
+    with_rating = found.only_ratings_agree and "expected_rating" in items
+    refit, n_dropped = refit_command(
+        command or ["fit", "ANSWERS", "--out", "DIR"], found.to_drop["annotator"]
+    )
+    given = confusions.against_labels(model, answers)
+    script = (files(__package__) / "templates/report.js").read_text("utf-8")
+    return _template().render(
+        title=title,
+        about=about,
+        found=found,
+        threshold=DOUBTFUL,
+        agreement=_agreement(found),
+        classes=model.classes_.tolist(),
+        crowd=confusions.Confusions.of(given, len(model.classes_)),
+        most_classes=confusions.MAX_CLASSES,
+        most_on_phone=confusions.MAX_CLASSES_ON_PHONE,
+        people=None if answers.anonymous else listings.annotator_listing(annotators),
+        advice={name: (annotators["advice"] == name).sum() for name in listings.ADVICE},
+        histogram=_histogram(annotators),
+        refit=refit,
+        has_command=bool(command),
+        n_dropped=n_dropped,
+        n_orphans=_n_orphans(answers, found.to_drop["annotator"]),
+        items=listings.item_listing(listed, answers, with_rating),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: words.inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": words.percent,
+        "measure": words.measure,
+        "short": words.short,
+        "number": "{:,}".format,
+        "counted": count,
+    }
+    return environment.get_template("report.html")
+
+
+def _agreement(found: Findings) -> dict[str, pd.Series]:
+    """The rows of `table_agreement` under their names; none if no two answers can be compared."""
+    answers = found.answers
+    if answers.per_item.max() < 2:
+        return {}
+    table = table_agreement(answers).drop(["cohen_kappa"] if answers.anonymous else [])
+    rows = {name: table.loc[key] for key, name in MEASURES.items() if key in table.index}
+    if pd.notna(found.rating_alpha):
+        table = table_agreement(replace(answers, anonymous=True), level=found.rating_level)
+        rows[f"{found.rating_level.capitalize()} α"] = table.loc["krippendorff_alpha"]
+    return rows
+
+
+def _histogram(annotators: pd.DataFrame) -> list[dict[str, int]]:
+    """For each tenth of accuracy, the number of annotators with each advice."""
+    active = annotators.dropna(subset="accuracy")
+    if len(active) < FEWEST_TO_CHART:
+        return []
+    tenth = np.minimum((10 * active["accuracy"]).round(8).astype(int), 9)
+    counts = pd.crosstab(tenth, active["advice"])
+    return counts.reindex(index=range(10), columns=listings.ADVICE, fill_value=0).to_dict("records")
+
+
+def _n_orphans(answers: Answers, dropped: pd.Series) -> int:
+    """The items that only the dropped annotators answered."""
+    stays = ~answers.annotators.isin(dropped)[answers.annotator]
+    return int(np.count_nonzero(answers.per_item)) - len(np.unique(answers.item[stays]))

@@ -1,0 +1,263 @@
+"""What the report says, on crowds whose truth is known."""
+
+import gzip
+import html
+import json
+import pickle
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix
+
+from malr_crowd import read_answers
+from malr_crowd.commands.main import main
+from malr_crowd.consensus import report
+from malr_crowd.consensus.report import confusions, listings, refit
+from malr_utils.answers import Answers
+from tests.malr_crowd.consensus.report.crowds import HOSTILE, Fitted, crowd, fitted
+
+ROOT = Path(__file__).parents[4]
+GUESSERS = ["w000", "w005", "w010", "w015"]
+
+
+def text_of(page):
+    page = re.sub(r"(?s)<(script|style).*?</\1>", "", page)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", page)).split())
+
+
+def command_in(page):
+    return html.unescape(re.search(r'(?s)id="refit"><code>(.*?)</code>', page)[1])
+
+
+def pasted(command):
+    """The arguments that `malr` gets when a shell runs `command`."""
+    script = f"malr() {{ printf '%s\\0' \"$@\"; }}\n{command}\n"
+    printed = subprocess.run(["sh"], input=script.encode(), capture_output=True, check=True).stdout
+    return printed.decode().split("\0")[:-1]
+
+
+def ratings(top, n_items=200, seed=0):
+    """Each of ten raters has a bias and a noise of their own. Returns the answers and the truth."""
+    rng = np.random.default_rng(seed)
+    truth, table = rng.uniform(0, top, n_items), crowd(n_items, 10, per_item=5)
+    who = pd.factorize(table["annotator"])[0]
+    error = rng.normal(0, 0.05, 10)[who] + rng.normal(0, np.linspace(0.04, 0.2, 10)[who])
+    table["label"] = (truth[table["item"]] + top * error).round().clip(0, top).astype(int)
+    return table, truth
+
+
+@pytest.fixture(scope="module")
+def usual():
+    return fitted(crowd())
+
+
+def test_the_three_answers_lead_both_the_summary_and_the_page(usual):
+    trust, drop, relabel = usual.summary()[:3]
+    assert re.match(r"Can I trust these labels\? (Mostly|In part)", trust)
+    assert f"{usual.items['confidence'].mean():.0%}" in trust
+    assert drop.startswith("Whom should I drop? Drop 4 of 20")
+    assert sorted(re.findall(r"w\d+", drop)) == GUESSERS
+    assert f"relabel? {(usual.items['confidence'] < 0.9).sum()} of 300 items" in relabel
+    assert f"Made-up answers. {trust} {drop} {relabel}" in text_of(usual.page())
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict"),
+    [
+        (crowd(right=0), "No: .* chance"),
+        (crowd(per_item=1), "There is no telling: no item"),
+        (crowd(20).assign(label=["b"] + ["a"] * 79), "There is no telling: nearly all"),
+    ],
+)
+def test_labels_that_cannot_be_trusted(answers, verdict):
+    run = fitted(answers)
+    assert re.match(rf"Can I trust these labels\? {verdict}", run.summary()[0])
+    assert "half the wrong" not in " ".join(run.summary())
+    assert not re.search(r"\bnan\b", text_of(run.page()))
+
+
+def test_the_models_warnings_come_first_and_withhold_trust(usual, monkeypatch):
+    monkeypatch.setattr(usual.model, "warnings_", ["It is upside down.", "It is late."])
+    expected = "Warning. It is upside down. Warning. It is late. Can I trust these labels? Not "
+    assert expected in text_of(usual.page())
+
+
+def test_warnings_of_what_the_model_has_dealt_with_do_not_withhold_trust():
+    table = crowd(annotators=5, per_item=5, right=0.7, guessers=0)
+    one = table[table["annotator"] == "w000"]
+    table = pd.concat(
+        [table, one.assign(annotator="copy"), one.assign(annotator="stuck", label="class000")]
+    )
+    copied = fitted(table)
+    for run, n_warnings in (copied, 2), (fitted(replace(copied.answers, anonymous=True)), 1):
+        assert len(run.model.warnings_) == n_warnings
+        assert re.search(r"\? (Mostly|In part)", run.summary()[0])
+
+
+def test_the_classifiers_accuracy_stands_beside_guessing(usual, monkeypatch):
+    assert "new items" not in usual.page()
+    monkeypatch.setattr(usual.model, "unseen_accuracy_", 0.77, raising=False)
+    monkeypatch.setattr(usual.model, "baseline_accuracy_", 0.51, raising=False)
+    assert "77% of new items, against 51%" in text_of(usual.page())
+
+
+def test_enough_gold_outranks_the_models_own_confidence(usual, monkeypatch):
+    monkeypatch.setattr(usual.model, "gold_accuracy_", (0.55, 0.45, 0.65))
+    assert re.search(r"\? No: your gold .* 55% .* 45% to 65%", usual.summary()[0])
+    monkeypatch.setattr(usual.model, "gold_accuracy_", (0.5, 0.1, 0.9))
+    assert "gold" not in usual.summary()[0] and "10% to 90%" in usual.summary()[-1]
+
+
+def test_labels_that_are_all_gold_are_not_judged():
+    run = fitted(crowd(20, right=0), gold=pd.Series("class000", range(20)))
+    assert "taken from it" in run.summary()[0] and "No label is in doubt" in run.summary()[2]
+
+
+def test_annotators_without_names_get_no_verdicts(usual):
+    run = fitted(replace(usual.answers, anonymous=True))
+    assert run.annotators.empty and run.items["label"].notna().all()
+    for text in " ".join(run.summary()), text_of(run.page()):
+        assert "No verdicts are possible" in text and not re.search(r"w0\d\d|Cohen|--drop", text)
+    assert "Fleiss" in text and "Krippendorff" in text
+
+
+def test_the_matrix_counts_what_was_answered(usual):
+    given = usual.answers.to_frame().merge(usual.items, on="item", suffixes=("_given", ""))
+    expected = confusion_matrix(given["label"], given["label_given"])
+    cells = re.findall(r'<td class="s\d+">(\d+)', usual.page())
+    shares = 100 * expected / expected.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(np.array(cells, int), shares.ravel(), atol=0.5)
+    np.fill_diagonal(expected, 0)
+    k, j = np.unravel_index(expected.argmax(), expected.shape)
+    first = f"commonest pairs class00{k} answered as class00{j}: {expected.max()} times"
+    assert first in text_of(usual.page())
+
+
+def test_of_a_thousand_classes_the_confused_ones_are_shown():
+    counts = np.diag(np.arange(1000))
+    counts[3, 998], counts[0, 7], counts[500, 3] = 9, 5, 2
+    crowd = confusions.Confusions(counts)
+    assert crowd.most_confused(4) == [0, 3, 7, 998]
+    assert crowd.most_confused(7) == [0, 3, 7, 500, 997, 998, 999]
+    assert list(confusions.Confusions(np.diag([4, 0])).rows([0, 1])) == [0]
+
+
+def test_the_lists_show_the_tables_figures(usual):
+    text = text_of(usual.page())
+    for row in usual.annotators.itertuples():
+        figures = f"{row.n_answers} {row.accuracy:.0%} {100 * row.low:.0f}–{row.high:.0%}"
+        assert f"{row.annotator} {row.advice} {row.reason} {figures}" in text
+    worst = usual.items.round(9).nsmallest(1, "confidence").iloc[0]
+    assert f"Votes {worst['item']} {worst['label']} {int(100 * worst['confidence'])}%" in text
+
+
+def test_a_cut_is_stated_with_a_link(usual, monkeypatch):
+    n_doubtful = (usual.items["confidence"] < 0.9).sum()
+    assert usual.page().count('<td class="item">') == n_doubtful > 5
+    monkeypatch.setattr(listings, "MAX_ITEMS", 5)
+    monkeypatch.setattr(listings, "MAX_PLAIN_ANNOTATORS", 3)
+    monkeypatch.setattr(listings, "MAX_ANNOTATOR_BYTES", 1_600)
+    page = usual.page()
+    assert page.count('<td class="item">') == 5 and 'href="items.csv"' in page
+    assert f"for {n_doubtful} items. Only the 5 most doubtful" in text_of(page)
+    held = len(json.loads(re.search(r'application/json">(.*?)</script>', page)[1])[0]["rows"])
+    assert 3 < held < 20 and f"the first {held} of the 20 annotators" in text_of(page)
+    assert "scripts off, only the first 3 of the 20" in text_of(page)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)))
+@example([*HOSTILE, "-x", "it's", "$(false)", "`false`", "a\tb\\n%s", "-\r!", "*", "~", "a  b"])
+def test_the_refit_command_survives_a_shell(names):
+    names = [name for name in names if not name.endswith("\n")]  # the readers strip those
+    command, n = refit.refit_command(["fit", "my answers.csv", "--out", "o"], names)
+    flags = [[f"--drop={name}"] if name[0] == "-" else ["--drop", name] for name in names]
+    assert n == len(names) and command.isprintable()
+    assert pasted(command) == ["fit", "my answers.csv", "--out", "o", *sum(flags, [])]
+
+
+def test_the_refit_command_keeps_flags_before_a_double_dash_and_has_a_limit(usual, monkeypatch):
+    assert refit.refit_command(["fit", "--", "-a"], ["x"])[0] == "malr fit --drop x -- -a"
+    monkeypatch.setattr(refit, "MAX_LENGTH", 30)
+    assert command_in(usual.page()).count("--drop") == 2
+    assert "the 2 busiest of the 4" in text_of(usual.page())
+
+
+def test_the_pasted_command_refits_without_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["-x", "O'Neil, $HOME", '<b a="1">&amp;', "=1+1\u200f\tz"]
+    crowd().replace(dict(zip(GUESSERS, names, strict=True))).to_csv("my file.csv", index=False)
+    assert main(["fit", "my file.csv", "--out", "o"]) == 0
+    assert main(pasted(command_in(Path("o/report.html").read_text("utf-8")))) == 0
+    left = pd.read_csv("o/annotators.csv")["annotator"].tolist()
+    assert left == [f"w{n:03d}" for n in range(20) if n % 5]
+
+
+def test_no_command_is_given_that_would_leave_nobody(usual):
+    run = replace(usual, annotators=usual.annotators.assign(advice="drop"))
+    assert "too few would be left" in run.summary()[1] and "--drop" not in run.page()
+
+
+def test_names_cannot_steer_a_terminal():
+    run = fitted(crowd().replace({"w000": "a\x1b[2J\u202eb\nc"}))
+    assert all(line.isprintable() for line in run.summary())
+    assert "a\\x1b[2J\\u202eb c" in run.summary()[1]
+
+
+def test_expected_rating_is_the_mean_under_the_probabilities(usual):
+    items = fitted(ratings(4)[0].astype(str).replace({"label": {"4": "10"}})).items
+    expected = sum(n * items[f"p_{n}"] for n in (0, 1, 2, 3, 10))
+    np.testing.assert_allclose(items["expected_rating"], expected)
+    assert "expected_rating" not in usual.items
+
+
+def test_on_a_fine_scale_the_expected_rating_beats_the_label_and_the_plain_mean():
+    table, truth = ratings(100)
+    run = fitted(table, gold=pd.Series({0: table["label"][0]}))
+    guesses = run.items["expected_rating"], table.groupby("item")["label"].mean(), run.items.label
+    errors = [np.mean((guess.to_numpy(float) - truth) ** 2) for guess in guesses]
+    assert errors[0] < 0.8 * min(errors[1:])
+    assert run.items["expected_rating"][0] == pytest.approx(table["label"][0])
+    assert re.search(r"As ratings, mostly .* use expected_rating", run.summary()[0])
+    assert "Drop " not in " ".join(run.summary()) and "Interval α" in run.page()
+    item, spread = re.search(r'"item">(\d+).*?"spread">(\d+)', run.page()).groups()
+    assert int(spread) == np.ptp(table.query(f"item == {item}")["label"])
+
+
+def test_numbers_that_only_name_classes_are_not_taken_for_ratings():
+    run = fitted(crowd(classes=[str(n) for n in range(15)]))
+    assert "ratings" not in run.summary()[0] and "Drop 4 of 20" in run.summary()[1]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ["CrowdClassifier", "CrowdClassifier_no_features"])
+def test_a_released_pickle_still_gets_its_tables_and_page(name):
+    stored = (ROOT / f"tests/released/c8d722d/{name}.pickle.gz").read_bytes()
+    model = pickle.loads(pickle.loads(gzip.decompress(stored))["model"])
+    labels = dict.fromkeys(model.annotators_.index, model.consensus_)
+    answers = Answers.from_matrix(pd.DataFrame(labels, index=model.items_))
+    items = report.item_table(model, answers)
+    assert items["label"].tolist() == model.consensus_.tolist()
+    assert items["n_agreeing"].equals(items["n_answers"])
+    assert (
+        "Whom should"
+        in Fitted(model, answers, items, report.annotator_table(model, answers)).page()
+    )
+
+
+def test_the_docs_list_every_output_column():
+    answers = read_answers(ratings(4)[0])
+    run = fitted(answers, gold=pd.Series({0: answers.classes[0]}), texts=["a text"])
+    page = (ROOT / "docs/your-labels.md").read_text("utf-8")
+    for name, table in ("items.csv", run.items), ("annotators.csv", run.annotators):
+        section = page.split(f"\n## {name}\n")[1].split("\n## ")[0]
+        first_cells = re.findall(r"(?m)^\| (`.*?`) \|", section)
+        columns = dict.fromkeys(re.sub(r"^p_.*", "p_CLASS", column) for column in table)
+        assert re.findall(r"`(.*?)`", " ".join(first_cells)) == list(columns)
