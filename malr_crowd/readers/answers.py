@@ -281,8 +281,9 @@ def _dropped(
 
 def _doubts_about_items(answers: Answers) -> Iterable[str]:
     """Items are never merged by case, which matters in many ids. But the user should know."""
-    keys = pd.Index([str(n).casefold().removesuffix(".0") for n in answers.items.tolist()], object)
-    if len(alike := answers.items[keys.duplicated(keep=False)]):
+    items = [] if answers.items.dtype.kind == "i" else answers.items.tolist()
+    keys = pd.Index([str(n).casefold().removesuffix(".0") for n in items], object)
+    if len(alike := answers.items[np.flatnonzero(keys.duplicated(keep=False))]):
         yield f"Kept apart items whose names are nearly alike: {listing(alike, 6)}."
     if answers.per_item.max() == 1 and len(answers.annotators) > 1:
         yield "No item has two answers. If some should, choose the item column with --item."

@@ -13,7 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from malr_crowd.readers.names import LIKE_MISSING, loose_key, words
 from malr_crowd.readers.records import first_nested
 
-MOSTLY, SHORT_SCALE, SAMPLE_ROWS = 0.9, 10, 5_000
+MOSTLY, SHORT_SCALE = 0.9, 10
+SAMPLE_ROWS, SAMPLE_CELLS = 2_000, 50_000  # the checks on labels need no more
 Names = Sequence[Hashable]
 SPANS, BOXES, FREE_TEXT = "spans by character offset", "boxes or other regions", "free text"
 NOT_READ = {  # by the keys that give them away
@@ -60,23 +61,27 @@ class Vocabulary:
 
     def __init__(self, frame: pd.DataFrame) -> None:
         key_of = cache(loose_key)
+        most = min(SAMPLE_ROWS, 100 + SAMPLE_CELLS // max(frame.shape[1], 1))
         self.counts: dict[Hashable, Counter] = {name: Counter() for name in frame}
-        for name, column in frame.items():
-            for cell, n in Counter(column.dropna().head(SAMPLE_ROWS).tolist()).items():
-                if key_of(cell) not in (*LIKE_MISSING, ""):
-                    self.counts[name][key_of(cell)] += n
+        for counts, cells in zip(self.counts.values(), frame.to_numpy(object).T, strict=True):
+            cells = cells[pd.notna(cells)] if pd.isna(cells[:most]).any() else cells
+            for cell, n in Counter(cells[:most].tolist()).items():
+                if (key := key_of(cell)) and key not in LIKE_MISSING:
+                    counts[key] += n
         self._merge_fine_scale()
 
     def _merge_fine_scale(self) -> None:
         """On a scale such as 0 to 100, annotators share a range rather than exact numbers."""
-        found = {name: as_number(pd.Series([*c], dtype=object)) for name, c in self.counts.items()}
-        found = {name: n for name, n in found.items() if len(n) > 2 and n.notna().all()}
+        keys = [*set().union(*self.counts.values())]
+        number = dict(zip(keys, as_number(pd.Series(keys, dtype=object)), strict=True))
+        found = {name: np.array([number[key] for key in c]) for name, c in self.counts.items()}
+        found = {name: n for name, n in found.items() if len(n) > 2 and np.isfinite(n).all()}
         is_fine = {name: len(n) > SHORT_SCALE or (n % 1).any() for name, n in found.items()}
         if sum(is_fine.values()) < max(2, len(found) / 2):
             return
         low, high = np.median([(n.min(), n.max()) for n in found.values()], axis=0)
         for name, numbers in found.items():
-            is_within = numbers.between(low - (high - low) / 2, high + (high - low) / 2)
+            is_within = np.abs(numbers - (low + high) / 2) <= high - low
             if is_within.mean() >= MOSTLY and np.ptp(numbers) > (high - low) / 4:
                 self.counts[name] = Counter({"(scale)": self.counts[name].total()})
 

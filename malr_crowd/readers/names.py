@@ -174,6 +174,8 @@ def joined(frame: pd.DataFrame, columns: Sequence[Hashable]) -> pd.Series:
 def unify(values: Iterable, key: Callable, what: str, notes: list[str]) -> pd.Categorical:
     """Give names with one key their commonest spelling. Blank names become missing."""
     column = categorical(values)
+    if column.categories.inferred_type == "integer":
+        return column
     given = column.categories.tolist()
     counts = np.bincount(column.codes + 1, minlength=len(given) + 1)[1:]
     names = [name.strip() if isinstance(name, str) else name for name in given]

@@ -12,6 +12,7 @@ import pandas as pd
 from malr_crowd.readers.names import role, with_role, words
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # numbers stay as they are written
+HEAD_CELLS = 5_000
 SHARES, TALLY = {"soft", "dist", "distribution", "probs"}, {"count", "counts", "counter"}
 ABOUT_ANSWERS = re.compile(r"label|annot|answer|rat(er|ing)|vote|judg|respon|worker|coder")
 
@@ -21,7 +22,9 @@ def read_json(text: str, file: str) -> pd.DataFrame:
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     one_a_line = len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for line in lines)
     try:
-        content = list(map(DECODER.decode, lines)) if one_a_line else DECODER.decode(text)
+        content = (
+            list(map(DECODER.decode, lines)) if one_a_line or not lines else DECODER.decode(text)
+        )
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{file} is not valid JSON: {error}.") from None
     if not content or not isinstance(content, list | dict):
@@ -83,14 +86,14 @@ def nested(cell: object) -> Any:
 
 
 def first_nested(column: pd.Series) -> Any:
-    return next(filter(None, map(nested, column.head(200).dropna())), None)
+    return next(filter(None, map(nested, column.dropna().head(HEAD_CELLS).tolist())), None)
 
 
 def as_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """With lists and objects as JSON, which can be compared."""
     frame = frame.copy(deep=False)
-    for name in frame.columns[frame.dtypes == np.dtype(object)]:
-        if any(isinstance(cell, list | dict | np.ndarray) for cell in frame[name].head(200)):
+    for name, head in zip(frame.columns, frame.head(200).to_numpy(object).T, strict=True):
+        if {*map(type, head)} & {list, dict, np.ndarray}:
             frame[name] = [
                 as_text(c.tolist() if isinstance(c, np.ndarray) else c) for c in frame[name]
             ]

@@ -58,6 +58,8 @@ def read_table(
             raise ValueError(f"{path.name} has {size}; the limit is {MAX_CELLS:,} cells.")
         rows = _sample(source)
         start, names = _find_header(rows, header, known, path.name, notes)
+        if start >= source.height:  # building many empty columns is slow
+            return pd.DataFrame(columns=names, dtype=object)
         frame = _parse(source, start, _decimal_columns(rows[start:], names) if floats else [])
     frame = _name_columns(frame, start, names, path.name)
     frame = frame.drop(columns=_blank_columns(frame, names))
@@ -198,7 +200,7 @@ def _parse(source: Delimited, start: int, floats: list[int]) -> pd.DataFrame:
         frames = list(source.frames(start, source.height, floats))
     except ValueError:  # some cell is no plain number; read as text, it can be named
         frames = list(source.frames(start, source.height))
-    return frames[0] if frames else pd.DataFrame(columns=range(source.width))
+    return frames[0]
 
 
 def _name_columns(

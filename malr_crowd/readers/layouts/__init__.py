@@ -38,7 +38,8 @@ def _guess(frame: pd.DataFrame, request: Request) -> list[Reading]:
     rows = long.propose(frame, request)
     is_said = request.label is not None or FILE in frame
     has_annotator = request.annotator is not None or annotator_columns(frame)
-    if is_said or _are_sure(rows) or (rows and has_annotator and _items_repeat(frame, rows[0])):
+    is_long = _are_sure(rows) and (has_annotator or len(rows) == 1)
+    if is_said or is_long or (rows and has_annotator and _items_repeat(frame, rows[0])):
         return listed + rows
     if request.annotator is not None:
         return rows + transposed.propose(frame, request)

@@ -13,6 +13,8 @@ from malr_crowd.readers.names import listing, role
 from malr_crowd.readers.request import Long, Options, Reading, Request
 
 MAX_VOTES, MOST_CLASSES, FEWEST_ROWS = 20_000_000, 200, 5
+OPPOSED, UNRELATED = -0.3, 0.15  # correlations; K counts with one sum have about -1 / (K - 1)
+SOME_ZEROS, MANY_ZEROS = 0.1, 0.3  # shares of the cells
 TOTAL = r"total|sum|counts?|n|num|votes|annotators|raters"
 
 
@@ -67,7 +69,7 @@ def _is_a_count(frame: pd.DataFrame, name: Hashable) -> bool:
 def _is_total(numbers: pd.DataFrame, name: Hashable) -> bool:
     is_named = all(checks.has_word(word, TOTAL) for word in names.words(name) or ["?"])
     is_sum = numbers.shape[1] > 2 and (2 * numbers[name] == numbers.sum(axis=1)).all()
-    return bool(is_named and len(str(name)) > 1 or is_sum and numbers[name].any())
+    return bool((is_named and len(str(name)) > 1) or (is_sum and numbers[name].any()))
 
 
 def _are_shares(numbers: pd.DataFrame) -> bool:
@@ -90,10 +92,10 @@ def _compete(numbers: pd.DataFrame) -> bool:
         return False
     pairs = numbers.corr().to_numpy()[np.triu_indices(numbers.shape[1], 1)]
     together = np.nanmean(pairs) if np.isfinite(pairs).any() else 0
-    empty, is_tally = (numbers.fillna(0) == 0).mean(axis=None), numbers.max(axis=None) > 2
-    zeros = (numbers == 0).mean(axis=None)
-    is_opposed = together < -0.3 / (numbers.shape[1] - 1) and (empty > 0.1 or together < -0.3)
-    return bool(is_opposed or together < 0.15 and is_tally and zeros > 0.3)
+    has_gaps = (numbers.fillna(0) == 0).mean(axis=None) > SOME_ZEROS
+    is_opposed = together < (OPPOSED / (numbers.shape[1] - 1) if has_gaps else OPPOSED)
+    is_tally = numbers.max(axis=None) > 2 and (numbers == 0).mean(axis=None) > MANY_ZEROS
+    return bool(is_opposed or (is_tally and together < UNRELATED))
 
 
 def read_counts(frame: pd.DataFrame, request: Request, items: Names, columns: Names) -> Long:

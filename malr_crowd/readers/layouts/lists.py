@@ -19,6 +19,8 @@ HEAD_ROWS, MOST_COLUMNS, MOST_CLASSES = 200, 100, 101
 def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
     head = frame.iloc[:HEAD_ROWS, :MOST_COLUMNS].drop(columns=[*request.item], errors="ignore")
     asked = [request.label, request.annotator]
+    if not request.layout and not re.search(r"[\n|;, ]", "".join(map(str, head.to_numpy().flat))):
+        return []
     found = {c: split(head[c]).dropna() for c in head if c in asked or role(c) in ROLES}
     several = [name for name, lists in found.items() if _is_several(lists)]
     whos = names.listed(request.annotator) or [name for name in found if _names_people(name)]
@@ -71,7 +73,7 @@ def split(column: pd.Series) -> pd.Series:
     cells = column.dropna().astype(object).map(str).astype(object)
     if records.first_nested(cells) is None and not cells.empty:
         cells = cells.str.strip("[]() ")
-    text = "".join(cells.head(HEAD_ROWS))
+    text = "".join(cells.head(HEAD_ROWS).tolist())
     mark = next((mark for mark in SEPARATORS if mark in text), "\n")
 
     def parts(cell: str) -> list:

@@ -22,7 +22,8 @@ LEFT_OUT = {
 }
 TICKS = dict.fromkeys(["1", "true", "x", "on"], True) | dict.fromkeys(["0", "false", ""], False)
 MOSTLY_ONE = 0.95  # of the rows have one tick, if the columns are the options of one question
-MOST_COLUMNS, FEWEST_ROWS = 12, 10  # to search for an item and an annotator that have no names
+FEW_COLUMNS, MOST_COLUMNS, FEWEST_ROWS = 4, 12, 10  # to search for an unnamed item and annotator
+ALL_BUT_A_FEW = 0.98
 
 
 def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
@@ -43,12 +44,19 @@ def _named_items(rows: Rows, request: Request, who: Hashable) -> list[Hashable]:
     free = [name for name in request.free(rows.frame) if name != who]
     tiers = [with_role(free, kind) for kind in ("item", "id", "content")]
     tiers = [tier for tier in [*tiers, [request.text] * (request.text is not None)] if tier]
-    if len(tiers) > 1 and role(tiers[0][0]) == "id" and rows.repeat(tiers[1][0]):
-        is_shared = rows.groups(tiers[0][0]) < rows.n
-        differs = FILE in rows.frame and rows.varies_within(tiers[1][0], tiers[0][0])
-        if not is_shared or (differs and rows.identify(tiers[1][0], FILE)):
-            tiers.pop(0)  # this id numbers the rows, not the items
+    if who is not None and len(tiers) > 1 and role(tiers[0][0]) == "id":
+        is_text_better = is_named_by_content(rows, tiers[0][:1], tiers[1][0], who)
+        tiers = tiers[1:] if is_text_better else tiers
     return rows.distinct(tiers[0]) if tiers else []
+
+
+def is_named_by_content(rows: Rows, ids: Names, content: Hashable, who: Hashable) -> bool:
+    """Ids may number the rows rather than the items, or start afresh in each file."""
+    if not rows.repeat(content):
+        return False
+    are_several = FILE in rows.frame and rows.groups(FILE) > 1
+    is_mixed = are_several and rows.identify(content, who) and rows.varies_within(content, *ids)
+    return is_mixed or rows.groups(*ids) == rows.n
 
 
 def _items(rows: Rows, request: Request, who: Hashable) -> list[tuple[Names, str | None]]:
@@ -88,8 +96,12 @@ def _with_unnamed_annotator(rows: Rows, request: Request) -> Iterator[Reading]:
     if request.rows_are_named or not (rows.repeat(*named) if named else rows.n >= FEWEST_ROWS):
         return
     free = _unnamed(rows, request)
-    pairs = [([a], b) for a, b in permutations(free, 2) if not _are_alike(rows, a, b)]
-    pairs = [(named, who) for who in free if who not in named] if named else pairs
+    if len(free) > FEW_COLUMNS and not checks.Vocabulary(rows.frame[free]).foreign:
+        return  # so many columns that share their labels are annotators'
+    pairs = [(named, who) for who in free if who not in named]
+    if not named:
+        alike = {a for a, b in permutations(free, 2) if _are_alike(rows, a, b)}
+        pairs = [([a], b) for a, b in permutations(free, 2) if not {a, b} <= alike]
     pairs = [(items, who) for items, who in pairs if rows.identify(*items, who)]
     for items, who in sorted(pairs, key=lambda p: (-rows.groups(*p[0], p[1]), rows.groups(p[1]))):
         doubt = "Each row may be one answer: name its --item, --annotator and --label."
@@ -99,7 +111,8 @@ def _with_unnamed_annotator(rows: Rows, request: Request) -> Iterator[Reading]:
 def _are_alike(rows: Rows, a: Hashable, b: Hashable) -> bool:
     """As two annotators' answers are, and an item and an annotator are not."""
     head = rows.frame.head(checks.SAMPLE_ROWS)
-    return (head[a].astype(str) == head[b].astype(str)).mean() > 0.5
+    chance = 1 / max(rows.groups(a), rows.groups(b))
+    return (head[a].astype(str) == head[b].astype(str)).mean() > min(0.5, 0.1 + 2 * chance)
 
 
 def _anonymous(rows: Rows, request: Request) -> Iterator[Reading]:
@@ -111,6 +124,8 @@ def _anonymous(rows: Rows, request: Request) -> Iterator[Reading]:
     if not items or not (is_asked or rows.repeat(*items)):
         return
     others = [name for name in free if name not in items and not role(name)]
+    if not is_asked and len(others) > 1 and role(items[0]) == "content":
+        return  # a wide table's rows may well share a question or an image
     is_labelled = request.label is not None or with_role(free, "label")
     suspects = [name for name in others if _is_frequency(rows, name)]
     for name in suspects:
@@ -175,7 +190,9 @@ def _splits(rows: Rows, free: Names, items: Names, who: Hashable) -> list[Hashab
     if rows.identify(*items, who) or rows.n < FEWEST_ROWS:
         return []
     free = [name for name in free if role(name) not in ("label", "gold", "aside")]
-    found = [c for c in free if rows.repeat(c) and rows.groups(*items, who, c) >= 0.98 * rows.n]
+    found = [
+        c for c in free if rows.repeat(c) and rows.groups(*items, who, c) >= ALL_BUT_A_FEW * rows.n
+    ]
     is_label_left = len(found) < len(free) or with_role(rows.frame, "label")
     return rows.distinct(found if is_label_left else sorted(found, key=rows.groups)[:-1])
 
@@ -194,7 +211,7 @@ def _labels(
         return [(ticked, None)] if (ticked := _tick_columns(rows, unknown, items)) else []
     if len(named) == 2 and min(map(rows.groups, named)) == 1:
         raise ValueError(f"{listing(named)} could each be the label. Choose with --label.")
-    if len(named) > 1 or named and (not unknown or rows.varies_within(named[0], *items)):
+    if len(named) > 1 or (named and (not unknown or rows.varies_within(named[0], *items))):
         return [(name, None) for name in named]
     varying = _varying(rows, [name for name in unknown if name not in named], items, who)
     if named:
@@ -279,7 +296,7 @@ def read_rows(
             request.notes.append(f"Left out {names.count(out.sum(), f'{why} answer')}.")
     if about is None:
         about = [name for name in frame if name not in items or role(name) == "content"]
-    kept = [c for c in frame if c == request.text or c in about and c not in (who, *labels, FILE)]
+    kept = [c for c in frame if c == request.text or c in {*about} - {who, *labels, FILE}]
     return Long(table, frame[kept].set_axis(table["item"]), f"The column {listing(labels)}")
 
 

@@ -31,7 +31,7 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
         return [Reading(says, options, read)] * bool(columns)
     if len(columns) < 2 or request.item or request.rows_are_named or with_role(frame, "item"):
         return []
-    if whos and checks.Rows(frame).repeat(*whos) or not _has_evidence(frame, whos, columns):
+    if (whos and checks.Rows(frame).repeat(*whos)) or not _has_evidence(frame, whos, columns):
         return []
     foreign = {
         c for c in checks.Vocabulary(frame[columns]).foreign if not names.in_series(c, columns)
@@ -49,7 +49,7 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
 
 def _is_about_the_form(name: Hashable) -> bool:
     is_short = len(names.words(name)) <= 3 and not LIKE_AN_ITEM.fullmatch(str(name))
-    return role(name) == "aside" or is_short and checks.has_word(name, ABOUT_THE_FORM)
+    return role(name) == "aside" or (is_short and checks.has_word(name, ABOUT_THE_FORM))
 
 
 def _annotator(frame: pd.DataFrame, free: Names) -> list[Hashable]:
@@ -73,7 +73,7 @@ def _has_evidence(frame: pd.DataFrame, whos: Names, columns: Names) -> bool:
     shared = [
         name for group in groups[: None if len(columns) > len(frame) else 1] for name in group
     ]
-    cells = frame[shared].head(checks.SAMPLE_ROWS).to_numpy(object)
+    cells = frame[shared].head(100 + checks.SAMPLE_CELLS // len(columns)).to_numpy(object)
     margin = 0 if len(shared) > len(frame) else CLEARLY
     excess = checks.pair_agreement(cells.T) - checks.pair_agreement(cells) if shared else 0
     return len(shared) > 2 and excess > margin

@@ -13,7 +13,7 @@ from malr_crowd.readers.checks import Names, Vocabulary
 from malr_crowd.readers.names import header_key, listing, role, with_role
 from malr_crowd.readers.request import Long, Options, Reading, Request
 
-MOST_TO_SUM = 100
+MOST_TO_SUM, FEW_ANSWERS = 100, 5
 Rival = tuple[Names, str | None]  # the annotators' columns in one reading, and the doubt about it
 # Words in a header that is no annotator's. The second kind might be someone's initials or name.
 GOLD = r"gold(en)?|truth|true|maj(ority)?|consensus|final|adjudicated|resolved|aggregated?"
@@ -133,6 +133,8 @@ def _with_strays(frame: pd.DataFrame, group: Names, vocabulary: Vocabulary) -> l
     def may_answer(name: Hashable) -> bool:
         if is_described(name):
             return bool(counts[name]) and counts[name].keys() <= labels
+        if 0 < counts[name].total() <= FEW_ANSWERS <= len(labels):
+            return True  # among many classes, a few answers may well match nobody's
         is_few = len(counts[name]) <= max(checks.SHORT_SCALE, 2 * len(labels))
         return is_few and (
             bool(labels & counts[name].keys()) or checks.predicts(frame, name, group)

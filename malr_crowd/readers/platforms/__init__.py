@@ -10,7 +10,7 @@ import pandas as pd
 
 from malr_crowd.readers import checks, names
 from malr_crowd.readers.layouts import long
-from malr_crowd.readers.names import listing
+from malr_crowd.readers.names import listing, role
 from malr_crowd.readers.platforms import (
     crowdflower,
     doccano,
@@ -21,7 +21,7 @@ from malr_crowd.readers.platforms import (
     zooniverse,
 )
 from malr_crowd.readers.platforms.export import Export
-from malr_crowd.readers.request import FILE, Long, Reading, Request, choose
+from malr_crowd.readers.request import Long, Reading, Request, choose
 
 PLATFORMS = (turk, toloka, label_studio, prodigy, crowdflower, zooniverse, doccano)
 
@@ -40,40 +40,21 @@ def read(export: Export, request: Request) -> Long:
     if not items or not {*items, who} <= {*frame}:
         raise ValueError(f"In this export of {export.platform}, choose --item and --annotator.")
     request.notes.append(f"Recognised an export of {export.platform}.")
-    items = request.item or _shared_items(rows, export, who)
-    questions = _questions(export, request, rows, items)
-    readings = [
-        Reading(
-            f"the question is {listing([_title(name)])}{export.wording.get(name, '')}",
-            {"question": _title(name)},
-            partial(
-                long.read_rows,
-                frame,
-                replace(request, question=None),
-                items,
-                who,
-                name,
-                export.about,
-            ),
+    content = [name for name in frame if name in export.about and role(_title(name)) == "content"]
+    if content and not request.item and long.is_named_by_content(rows, items, content[0], who):
+        items = content[:1] if rows.identify(content[0], who) else items
+    read = partial(long.read_rows, frame, replace(request, question=None), items, who)
+    readings = []
+    for name in _questions(export, request, rows, items):
+        says = f"the question is {listing([_title(name)])}{export.wording.get(name, '')}"
+        readings.append(
+            Reading(says, {"question": _title(name)}, partial(read, name, export.about))
         )
-        for name in questions
-    ]
     return choose(readings)
 
 
-def _title(name: str) -> str:
+def _title(name: Hashable) -> str:
     return str(names.bare(name)).removesuffix(".label")
-
-
-def _shared_items(rows: checks.Rows, export: Export, who: Hashable) -> checks.Names:
-    """Projects that were set up apart give one text different ids, or one id to different texts."""
-    content = [
-        c for c in export.about if names.role(names.bare(c)) == "content" and c in rows.frame
-    ][:1]
-    if not content or not rows.repeat(*content) or not rows.identify(*content, who):
-        return export.items
-    is_mixed = rows.groups(FILE) > 1 and rows.varies_within(*content, *export.items)
-    return content if is_mixed or rows.groups(*export.items) == rows.n else export.items
 
 
 def _questions(export: Export, request: Request, rows: checks.Rows, items: checks.Names) -> list:
@@ -98,7 +79,7 @@ def _questions(export: Export, request: Request, rows: checks.Rows, items: check
     if not usable:
         name = min(questions, key=lambda name: kinds[name] == checks.FREE_TEXT)
         raise checks.refusal(f"{export.platform}'s {listing([_title(name)])}", str(kinds[name]))
-    usable = [name for name in usable if names.role(_title(name)) != "aside"] or usable
+    usable = [name for name in usable if role(_title(name)) != "aside"] or usable
     if len(usable) == 1 and (others := [_title(q) for q in questions if q not in usable]):
         request.notes.append(f"Did not read {listing(others)}: remarks, text, spans or boxes.")
     return usable

@@ -17,17 +17,14 @@ def matches(frame: pd.DataFrame) -> bool:
     lists = [records.nested(cell) for cell in frame[labels[0]].head(200).dropna()]
     if lists and all(isinstance(cell, list) for cell in lists):
         is_votes = any(len({*map(str, cell)}) < len(cell) for cell in lists)
-        return (
-            not is_votes
-            and not any(isinstance(c[0], dict) for c in lists if c)
-            or "Comments" in frame
-        )
+        is_records = any(isinstance(cell[0], dict) for cell in lists if cell)
+        return "Comments" in frame or not (is_votes or is_records)
     return {*frame} - {FILE} == {"id", "text", "label", "Comments"}
 
 
 def unpack(frame: pd.DataFrame, named: list) -> Export:
     questions = [name for name in QUESTIONS if name in frame]
-    if "label" in frame and records.first_nested(frame["label"]) is None:  # CSV has cat#dog
+    if "label" in frame and not frame["label"].astype(str).str.startswith("[").any():  # cat#dog
         lists = frame["label"].map(lambda c: records.as_text(str(c).split("#")), na_action="ignore")
         frame = frame.assign(label=lists)
     items = [name for name in ("id", *CONTENT) if name in frame]

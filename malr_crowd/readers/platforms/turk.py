@@ -22,13 +22,13 @@ def matches(frame: pd.DataFrame) -> bool:
 
 def unpack(frame: pd.DataFrame, named: list) -> Export:
     if pairs := _pairs(frame):
-        return _unpack_pairs(frame, pairs)
+        return _unpack_pairs(frame, {} if _is_named(pairs, named) else pairs)
     frame = _open_json(frame)
     fields = [c for c in starting(frame, "answer.", "answer:") if "ImageProperties" not in c]
     frame, questions = _merge_ticks(frame, fields)
     inputs, who = starting(frame, "input.", "input:"), names.annotator_columns(frame)[0]
     slots = _slots(frame, inputs, questions)
-    if slots and not any(names.matching_columns(slots, name) for name in named):
+    if slots and not _is_named(slots, named):
         frame = _one_item_a_row(frame, slots)
         shown = sorted({slots[name][0] for name in inputs if name in slots})
         frame, items = frame.dropna(subset=shown, how="all"), naming_inputs(frame, shown)
@@ -37,6 +37,11 @@ def unpack(frame: pd.DataFrame, named: list) -> Export:
     most = [max(sorted(inputs), key=lambda name: frame[name].nunique())] if inputs else []
     items = names.matching_columns(frame, "HITId") or most or names.with_role(frame, "item", "id")
     return Export("Mechanical Turk", frame, items[:1], who, questions, inputs)
+
+
+def _is_named(columns: dict, named: list) -> bool:
+    """A user who names one numbered column wants that one alone."""
+    return any(names.matching_columns(columns, name) for name in named)
 
 
 def _is_from_api(frame: pd.DataFrame) -> bool:
@@ -105,10 +110,8 @@ def _one_item_a_row(frame: pd.DataFrame, slots: dict[str, tuple]) -> pd.DataFram
 def _pairs(frame: pd.DataFrame) -> dict[str, tuple]:
     """Worker1, Answer1, Worker2, Answer2: other tables take this shape too."""
     found = {name: m for name in frame if (m := NUMBERED.fullmatch(str(name)))}
-    roles = {
-        c: (names.role(m[3]) == "label" and "label" or names.role(m[1] + m[3]), int(m[2]))
-        for c, m in found.items()
-    }
+    stems = {c: m[3] if names.role(m[3]) == "label" else m[1] + m[3] for c, m in found.items()}
+    roles = {name: (names.role(stem), int(found[name][2])) for name, stem in stems.items()}
     whos, labels = ({c: s for c, s in roles.items() if s[0] == r} for r in ("annotator", "label"))
     numbers = [sorted(number for _, number in side.values()) for side in (whos, labels)]
     return whos | labels if len(whos) > 1 and numbers[0] == numbers[1] else {}
@@ -118,6 +121,6 @@ def _unpack_pairs(frame: pd.DataFrame, pairs: dict[str, tuple]) -> Export:
     items = names.with_role(frame, "item", "id", "content")[:1]
     if not items:
         frame, items = frame.assign(row=range(1, len(frame) + 1)), ["row"]
-    frame = _one_item_a_row(frame, pairs)
+    frame = _one_item_a_row(frame, pairs) if pairs else frame
     about = [name for name in frame if names.role(name) != "label"]
     return Export("Mechanical Turk (workers in pairs)", frame, items, "annotator", ["label"], about)
