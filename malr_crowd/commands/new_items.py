@@ -12,7 +12,7 @@ import pandas as pd
 
 from malr_crowd.consensus.inputs import Columns
 from malr_crowd.consensus.labeller import BATCH, Labeller
-from malr_crowd.readers.items import _as_numbers
+from malr_crowd.readers.items import as_numbers
 from malr_crowd.readers.names import count, find_column, listing, matching_columns, with_role
 from malr_crowd.readers.table import read_chunks, read_table
 from malr_crowd.readers.text import find_encoding
@@ -163,7 +163,7 @@ def _numbers(tables: Iterator[pd.DataFrame], file: str) -> Iterator[pd.DataFrame
             yield plain
             continue
         try:
-            yield _as_numbers(pd.concat([earlier, table]), file).iloc[-len(table) :]
+            yield as_numbers(pd.concat([earlier, table]), file).iloc[-len(table) :]
         except ValueError as error:  # its advice, to leave the column out, is no use here
             raise ValueError(str(error).partition(" Correct it")[0]) from None
         earlier = table.head(BATCH // 10) if earlier is None else earlier
