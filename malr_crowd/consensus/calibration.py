@@ -11,6 +11,8 @@ from scipy.optimize import minimize
 
 from malr_utils.models.base import normalise, safe_log, top_class
 
+MIN_SPREAD = 1e-3  # scores that vary less than this vary by rounding, which no slope may magnify
+
 
 class Calibration(NamedTuple):
     """The calibrated probabilities are the softmax of `slope * scores + bias`."""
@@ -33,7 +35,8 @@ def calibrate(scores: np.ndarray, voted: np.ndarray, max_boldness: float = np.in
     """
     n_items, n_classes = scores.shape
     centre = scores.mean(axis=0)
-    spread = float((scores - centre).std()) or 1.0
+    if (spread := float((scores - centre).std())) < MIN_SPREAD:
+        spread, max_boldness = 1.0, 0.0
     standard, log_votes = np.asfortranarray((scores - centre) / spread), _log_likelihood(voted)
     # As in Platt scaling, one made-up item of no class keeps a perfect record short of certainty.
     doubt = 1 / n_items

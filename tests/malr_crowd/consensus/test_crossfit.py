@@ -93,3 +93,9 @@ def test_a_handful_of_items_and_constant_features_give_no_certainty(n):
     for X in np.ones((n, 2)), np.arange(n)[:, None] ** 2.0:
         coef, intercept = cross_fit(X, voted).final_weights(voted)
         assert softmax(X @ coef.T + intercept, axis=1).max() < 0.9
+
+
+def test_identical_texts_give_the_shares_of_the_classes():
+    X, voted = sparse.csr_array(np.ones((1_000, 2_000))), np.eye(2)[(np.arange(1_000) % 10 < 7) * 1]
+    coef, intercept = cross_fit(X, voted).final_weights(voted)
+    np.testing.assert_allclose(softmax(X @ coef.T + intercept, axis=1)[0], [0.3, 0.7], atol=0.01)
