@@ -60,6 +60,11 @@ def test_no_bracket_has_grown_out_of_hand(pages):
     assert len(heights) > 100 and max(map(float, heights)) < 150
 
 
+def test_no_table_shows_nan_or_a_count_with_decimals(pages):
+    for name, page in pages.items():
+        assert not re.findall(r"<t[dh][^>]*>\s*(NaN|nan|&lt;NA&gt;|\d{4,}\.0+)\s*<", page), name
+
+
 def test_every_solution_is_folded(pages):
     for path in site.NOTEBOOKS:
         count = len(exercises(nbformat.read(path, as_version=4)))
