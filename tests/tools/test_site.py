@@ -71,9 +71,14 @@ def test_every_solution_is_folded(pages):
         assert pages[f"{path.stem}.html"].count("Show the solution") >= count
 
 
+def test_no_page_is_wider_than_a_phone(folder, pages, phone):
+    for name in pages:
+        phone.goto((folder / name).as_uri())
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 390, name
+
+
 def test_equations_read_on_a_dark_phone(folder, phone):
     phone.goto((folder / MODEL).as_uri())
-    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
     numbers = phone.locator(".equation > span").all()
     assert {number.inner_text() for number in numbers} == {f"({n})" for n in range(3, 18)}
     assert all(box["x"] + box["width"] <= 390 for box in (n.bounding_box() for n in numbers))
