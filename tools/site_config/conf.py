@@ -31,6 +31,7 @@ html_static_path = ["static"]
 html_css_files = ["site.css"]
 html_js_files = ["enlarge.js"]
 html_copy_source = False
+html_show_search_summary = False  # a site opened from disk cannot fetch the excerpts
 html_math_renderer = "svg"
 
 ziamath.config.svg2, ziamath.config.precision = False, 2  # no ids shared between formulas
