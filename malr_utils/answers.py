@@ -84,7 +84,7 @@ class Answers:
         codes = {name: getattr(self, name)[kept] for name in ("item", "annotator", "label")}
         return replace(self, **codes, notes=(*self.notes, note))
 
-    def align(self, index: Iterable) -> "Answers":
+    def align(self, index: pd.Index) -> "Answers":
         """The same answers with `index` as the items, in that order."""
         index = index if isinstance(index, pd.Index) else pd.Index(list(index))
         if index.equals(self.items):

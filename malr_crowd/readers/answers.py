@@ -95,7 +95,7 @@ def read_answers(
     answers = _encode(long, key, listed(missing), listed(drop), classes is not None, request.notes)
     ignored.check(() if answers.anonymous else answers.annotators)
     answers = labels.in_order(answers, classes, scales, key)
-    notes = (*dict.fromkeys(request.notes), *answers.notes, *_doubts_about_items(answers))
+    notes = (*dict.fromkeys(request.notes), *answers.notes, *_doubts(answers))
     answers = replace(answers, notes=notes, item_data=_by_item(long.about, answers.items, text))
     return answers.align(long.rows) if long.rows is not None and long.rows.is_unique else answers
 
@@ -279,12 +279,14 @@ def _dropped(
     return who, label
 
 
-def _doubts_about_items(answers: Answers) -> Iterable[str]:
-    """Items are never merged by case, which matters in many ids. But the user should know."""
+def _doubts(answers: Answers) -> Iterable[str]:
+    """What the user should know. Items are never merged by case, which matters in many ids."""
     items = [] if answers.items.dtype.kind == "i" else answers.items.tolist()
     keys = pd.Index([str(n).casefold().removesuffix(".0") for n in items], object)
     if len(alike := answers.items[np.flatnonzero(keys.duplicated(keep=False))]):
         yield f"Kept apart items whose names are nearly alike: {listing(alike, 6)}."
+    if gold := names.with_role(answers.annotators, "gold"):
+        yield f"Read {listing(gold)} as an annotator. If that is the true label, --drop it."
     if answers.per_item.max() == 1 and len(answers.annotators) > 1:
         yield "No item has two answers. If some should, choose the item column with --item."
 

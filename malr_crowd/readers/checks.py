@@ -151,9 +151,20 @@ def sums_up(frame: pd.DataFrame, name: Hashable) -> bool:
     codes = pd.factorize(frame.to_numpy(object).ravel())[0].reshape(frame.shape)
     votes = np.array([((codes == c[:, None]) & (codes >= 0)).sum(axis=1) for c in codes.T]).T
     is_ours = frame.columns == name
+    if _is_derived(codes[:, is_ours][:, 0], codes[:, ~is_ours]):
+        return True
     votes -= codes == codes[:, is_ours]
     misses = ((votes < votes.max(axis=1, keepdims=True)) & (codes >= 0)).sum(axis=0)
     return others.shape[1] > 2 and not misses[is_ours][0] and misses[~is_ours].mean() >= 2
+
+
+def _is_derived(ours: np.ndarray, others: np.ndarray) -> bool:
+    """Like a flag for unanimity: the others' answers fix it, though it is not what they say."""
+    patterns, pattern = np.unique(np.sort(others), axis=0, return_inverse=True)
+    is_fixed = len({*zip(pattern.ravel(), ours, strict=True)}) == len(patterns)
+    is_tested = len(ours) - len(patterns) >= 15 and np.unique(ours, return_counts=True)[1].min() > 3
+    is_own = (others != ours[:, None]).all(axis=1).any() and len(set(ours)) > 1
+    return bool(is_fixed and is_tested and is_own and len(patterns) > 2)
 
 
 def predicts(frame: pd.DataFrame, name: Hashable, group: Names) -> bool:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -51,8 +51,8 @@ def find_encoding(path: Path, notes: list[str] | None) -> str:
 def _guess_code_page(path: Path) -> str:
     """Western text has an accent here and there; other scripts have runs of bytes above 127."""
     with path.open("rb") as file:
-        lines = b"".join(islice(filterfalse(bytes.isascii, file), 5_000))[:1_000_000]
-    runs = re.findall(rb"[\x80-\xff]+", lines)
+        lines = b"".join(islice((line for line in file if not line.isascii()), 5_000))
+    runs = re.findall(rb"[\x80-\xff]+", lines := lines[:1_000_000])
     is_western = sum(len(run) for run in runs if len(run) > 2) <= sum(map(len, runs)) / 3
     if not is_western and (best := from_bytes(lines, cp_isolation=LIKELY_ENCODINGS).best()):
         return best.encoding

@@ -3,18 +3,8 @@
 import argparse
 
 LAYOUTS = ("long", "wide", "transposed", "counts", "lists", "one-hot")
-READING = (
-    "layout",
-    "item",
-    "annotator",
-    "label",
-    "question",
-    "frequency",
-    "wide",
-    "ignore",
-    "drop",
-)
-READING += ("missing", "classes", "exact_names", "header", "sheet", "encoding")
+READING = ["layout", "item", "annotator", "label", "question", "frequency", "wide", "ignore"]
+READING += ["drop", "missing", "classes", "exact_names", "header", "sheet", "encoding"]
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:

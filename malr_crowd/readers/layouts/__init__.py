@@ -44,6 +44,7 @@ def _guess(frame: pd.DataFrame, request: Request) -> list[Reading]:
     if request.annotator is not None:
         return rows + transposed.propose(frame, request)
     others = counts.propose(frame, request) + transposed.propose(frame, request)
+    others = others if request.question is None else []
     sure = [reading for reading in others if not reading.doubt]
     return sure or listed + rows + others + wide.propose(frame, request)
 

@@ -124,8 +124,8 @@ def _anonymous(rows: Rows, request: Request) -> Iterator[Reading]:
     if not items or not (is_asked or rows.repeat(*items)):
         return
     others = [name for name in free if name not in items and not role(name)]
-    if not is_asked and len(others) > 1 and role(items[0]) == "content":
-        return  # a wide table's rows may well share a question or an image
+    if not is_asked and len(others) > 1 and (role(items[0]) == "content" or request.frequency):
+        return  # a wide table's rows may well share a question, or be copies
     is_labelled = request.label is not None or with_role(free, "label")
     suspects = [name for name in others if _is_frequency(rows, name)]
     for name in suspects:
@@ -241,7 +241,7 @@ def _tick_columns(rows: Rows, columns: Names, items: Names) -> list[Hashable]:
     if len(ticked) > 2 and not _is_one_each(rows.frame[ticked]):
         varying = [name for name in ticked if rows.varies_within(name, *items)]
         ticked = varying if varying and _is_one_each(rows.frame[varying]) else ticked
-    return ticked if len(ticked) > 1 else []
+    return ticked if sum(rows.groups(name) > 1 for name in ticked) > 1 else []
 
 
 def _is_one_each(frame: pd.DataFrame) -> bool:

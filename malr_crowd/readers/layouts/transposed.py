@@ -27,9 +27,14 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
     options: Options = {"layout": "transposed", "annotator": next(iter(whos), None)}
     says = f"each row is an annotator, and the items are {listing(columns, 4)}"
     read = partial(read_rows, frame, request, whos, columns)
+    if request.layout and (request.item or request.text is not None):
+        raise ValueError(
+            "--layout transposed takes no --item or --text: the headers are the items."
+        )
     if request.layout:
         return [Reading(says, options, read)] * bool(columns)
-    if len(columns) < 2 or request.item or request.rows_are_named or with_role(frame, "item"):
+    has_items = request.item or request.text or request.rows_are_named or with_role(frame, "item")
+    if len(columns) < 2 or has_items:
         return []
     if (whos and checks.Rows(frame).repeat(*whos)) or not _has_evidence(frame, whos, columns):
         return []

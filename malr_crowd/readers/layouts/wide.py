@@ -17,8 +17,10 @@ MOST_TO_SUM, FEW_ANSWERS = 100, 5
 Rival = tuple[Names, str | None]  # the annotators' columns in one reading, and the doubt about it
 # Words in a header that is no annotator's. The second kind might be someone's initials or name.
 GOLD = r"gold(en)?|truth|true|maj(ority)?|consensus|final|adjudicated|resolved|aggregated?"
+GOLD += r"|gt|correct|expected|actual"
 OTHER = r"agg|mode|mean|avg|average|median|sd|std|sum|total|counts?|n|num|freq(uency)?|is|has|age"
 OTHER += r"|agree(ment)?|conf(idence)?|comments?|notes?|batch|split|fold|length|year|condition"
+OTHER += r"|target|decision|verdict|reference|overall|outcome|difficulty"
 
 
 def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
@@ -177,7 +179,8 @@ def _reading(
     aside = [name for name in request.free(frame) if name not in used]
     if not request.layout and (whos := with_role(aside, "annotator")):
         doubt = f"{listing(whos)} seems to name the annotator."
-    if not request.layout and items and checks.Rows(frame[items].dropna()).repeat(*items):
+    may_repeat = request.layout or request.frequency is not None or not items
+    if not may_repeat and checks.Rows(frame[items].dropna()).repeat(*items):
         doubt = f"Items repeat in {listing(items)}."
     says = f"each row is an item, and the annotators are {listing(columns, 8)}"
     options: Options = {"wide": True, "item": items, "ignore": aside}
@@ -187,6 +190,7 @@ def _reading(
 def read_columns(frame: pd.DataFrame, request: Request, items: Names, columns: Names) -> Long:
     if not columns:
         raise ValueError("There are no answers: no column is left for an annotator.")
+    items = items if request.frequency is None else []  # a row's copies are different items
     item, about, rows = by_row(frame, request, items, columns, "annotator (--wide reads them all)")
     cells = frame[columns].to_numpy(object)
     kept = pd.notna(cells)

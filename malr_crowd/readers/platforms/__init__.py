@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 import pandas as pd
 
-from malr_crowd.readers import checks, names
+from malr_crowd.readers import checks, names, records
 from malr_crowd.readers.layouts import long
 from malr_crowd.readers.names import listing, role
 from malr_crowd.readers.platforms import (
@@ -70,7 +70,8 @@ def _questions(export: Export, request: Request, rows: checks.Rows, items: check
             raise ValueError(f"There is no question {request.question!r}, only {titles}.")
         questions = [worded.get(name, name) for name in found]
     elif export.has_task_fields:
-        questions = [name for name in questions if rows.varies_within(name, *items)] or questions
+        varying = [name for name in questions if rows.varies_within(name, *items)]
+        questions = varying or [name for name in questions if not _is_content(rows, name, items)]
     questions = [name for name in questions if frame[name].notna().any()]
     kinds = {name: _not_read(export, name, rows.codes(items[0])) for name in questions}
     usable = [name for name in questions if not kinds[name]]
@@ -79,10 +80,22 @@ def _questions(export: Export, request: Request, rows: checks.Rows, items: check
     if not usable:
         name = min(questions, key=lambda name: kinds[name] == checks.FREE_TEXT)
         raise checks.refusal(f"{export.platform}'s {listing([_title(name)])}", str(kinds[name]))
-    usable = [name for name in usable if role(_title(name)) != "aside"] or usable
+    usable = [name for name in usable if not _is_remark(name)] or usable
     if len(usable) == 1 and (others := [_title(q) for q in questions if q not in usable]):
         request.notes.append(f"Did not read {listing(others)}: remarks, text, spans or boxes.")
     return usable
+
+
+def _is_content(rows: checks.Rows, name: str, items: checks.Names) -> bool:
+    """A task's own field, such as its image or id, differs from task to task."""
+    column = rows.frame.drop_duplicates([*items])[name]
+    may_be_answers = records.first_nested(column) or checks.is_free_text(column)
+    is_serial = checks.is_serial(column) and not may_be_answers
+    return is_serial or role(name) in ("item", "id", "content")
+
+
+def _is_remark(name: str) -> bool:
+    return role(_title(name)) == "aside" or checks.has_word(name, "comments?|feedback|remarks?")
 
 
 def _not_read(export: Export, name: str, item: np.ndarray) -> str | None:

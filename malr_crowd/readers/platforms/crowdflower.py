@@ -22,4 +22,6 @@ def unpack(frame: pd.DataFrame, named: list) -> Export:
     ]
     asked = [name for name in fields if f"{name}_gold" in frame]  # only questions have gold
     rest = [n for n in fields if n in asked or frame.groupby("_unit_id")[n].nunique().max() > 1]
-    return Export("CrowdFlower", frame, ["_unit_id"], "_worker_id", rest or fields, fields)
+    return Export(
+        "CrowdFlower", frame, ["_unit_id"], "_worker_id", rest or fields, fields, not rest
+    )

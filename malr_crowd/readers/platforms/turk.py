@@ -79,7 +79,7 @@ def _merge_ticks(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame,
         if cells.isin(["true", "false", "on"]).any() and is_ticks(cells):
             question, _, option = name.removeprefix("Answer.").partition(".")
             groups[f"Answer.{question}"][name] = option
-    lone = {next(iter(g)): names.bare(q) for q, g in groups.items() if len(g) == 1}
+    lone = {next(iter(g)): str(names.bare(q)) for q, g in groups.items() if len(g) == 1}
     merged = {question: group for question, group in groups.items() if len(group) > 1}
     is_radio = len(lone) > 1 and ticks(frame[[*lone]]).sum(axis=1).max() == 1
     merged |= {"Answer.ticked": lone} if len(lone) > 1 else {}

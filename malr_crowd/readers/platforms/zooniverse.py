@@ -19,7 +19,8 @@ def unpack(frame: pd.DataFrame, named: list) -> Export:
     for prefix, cell, subject in zip(
         prefixes, frame["annotations"], frame.get("subject_data", prefixes), strict=True
     ):
-        fields = next(iter((records.nested(subject) or {"": {}}).values()))
+        subjects = found.values() if isinstance(found := records.nested(subject), dict) else ()
+        fields = next((fields for fields in subjects if isinstance(fields, dict)), {})
         rows.append({f"data.{key}": value for key, value in fields.items() if key != "retired"})
         for task in _tasks(records.nested(cell)):
             question = f"answer.{prefix}{task.get('task')}"  # each workflow has its own T0

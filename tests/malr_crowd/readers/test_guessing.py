@@ -74,6 +74,17 @@ def test_asked(save, name):
     assert_same_votes(read_answers(save(ASKED[name]), **error.value.readings[0][1]))
 
 
+@pytest.mark.parametrize("how", ["majority", "mean", "unanimity"])
+def test_a_function_of_the_others_is_asked_about(save, how):
+    cells = pd.DataFrame(np.random.default_rng(0).random((60, 5)) < 0.8, columns=[*PEOPLE, "ed"])
+    cells = (cells ^ (cells.index % 2 == 0)[:, None]).astype(int)
+    mean = cells.mean(axis=1)
+    derived = {"majority": mean.round(), "mean": mean, "unanimity": (mean % 1 == 0).astype(int)}
+    with pytest.raises(Unclear, match="'extra'") as error:
+        read_answers(save(cells.assign(extra=derived[how])))
+    assert {"wide": True, "ignore": ["extra"]} in [options for _, options in error.value.readings]
+
+
 def test_a_column_of_questions_is_not_taken_for_repeats(save):
     path = save(pd.concat([LONG.assign(aspect="pet"), LONG.assign(aspect="size", label="big")]))
     with pytest.raises(Unclear, match="once for each 'aspect'"):

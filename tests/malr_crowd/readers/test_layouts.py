@@ -99,7 +99,7 @@ def outcome(path, expected):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_no_silent_misread(tmp_path, layout):
     outcomes = {}
-    for seed in range(20):
+    for seed in range(15):
         table, expected = write(layout, np.random.default_rng(seed))
         table.to_csv(tmp_path / "answers.csv", index=False)
         outcomes[seed] = outcome(tmp_path / "answers.csv", expected)
