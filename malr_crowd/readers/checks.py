@@ -175,7 +175,8 @@ def predicts(frame: pd.DataFrame, name: Hashable, group: Names) -> bool:
     if not (1 < len(table) <= table.shape[1] + 1 and len(head) >= 8):
         return False
     commonest = table.sum(axis=0).max()
-    return table.max(axis=1).sum() - commonest > 0.25 * (table.sum() - commonest)
+    gain = (table.max(axis=1).sum() - commonest) / max(table.sum() - commonest, 1)
+    return gain > max(0.25, 1.4 / np.sqrt(len(head)))  # few rows can match by chance
 
 
 def is_free_text(column: pd.Series, item: np.ndarray | None = None) -> bool:

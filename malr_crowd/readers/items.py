@@ -197,6 +197,3 @@ def _number(cell: str, mark: str) -> float:
         return float(cell.replace(",", ".").replace("_", "?"))  # Python alone reads 1_0 as 10
     except ValueError:
         return np.nan
-
-
-_as_numbers = as_numbers

@@ -230,8 +230,8 @@ def _labels(
 def _varying(rows: Rows, columns: Names, items: Names, who: Hashable) -> list[Hashable]:
     varying = [name for name in columns if rows.varies_within(name, *items)]
     varying = [name for name in varying if not checks.is_serial(rows.frame[name])] or varying
-    if who is None or not rows.repeat(who):
-        return varying
+    if who is None or rows.n - rows.groups(who) < FEWEST_ROWS:
+        return varying  # too few rows to tell an annotator's country from their answers
     return [name for name in varying if rows.varies_within(name, who)] or varying
 
 

@@ -304,6 +304,7 @@ FREE_TEXT = "".join(f"{n // 2},w{n % 2},remark {n}\n" for n in range(1200))
         ("item,annotator,label\n1,a,\n", "no answers"),
         ("item,annotator,label,rating\n1,a,x,3\n", "'label', 'rating' could each .* --label"),
         ("item,rater,mood,topic\n1,a,x,p\n1,b,y,q\n", "'mood', 'topic' could each .* --label"),
+        ("item,rater,p,q\n1,a,x,x\n1,b,y,y\n2,a,y,x\n2,b,y,y\n", "'p', 'q' could each"),
         ("item,rater,worker,label\n1,a,p,x\n1,b,p,y\n", "'rater', 'worker' .* --annotator"),
         ("item,rater,answer\n" + FREE_TEXT, "'answer' holds 1,200 .* limit is 1,000 classes"),
         ("item,rater,label\n1,a,x\n\n,b,y\n", "Row 4 has a label but names no item"),
