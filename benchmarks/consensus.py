@@ -1,7 +1,6 @@
 """`CrowdClassifier` against crowd-kit and cleanlab: the accuracy of the consensus."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +16,13 @@ from malr_crowd.consensus.text import tfidf
 from malr_utils import Answers
 from malr_utils.data.turk import load_music, load_sentiment
 from malr_utils.simulate import mixed_crowd
+from malr_utils.softmax import Matrix
 
 WITHOUT_FEATURES = ("ours", "crowd-kit DawidSkene", "crowd-kit MACE")
 WITH_FEATURES = ("ours with features", "cleanlab CROWDLAB")
 
 
-def load(dataset: str, with_features: bool) -> tuple[Any, Answers, np.ndarray]:
+def load(dataset: str, with_features: bool) -> tuple[Matrix | None, Answers, np.ndarray]:
     X = None
     if dataset == "simulated":
         answers, gold, _ = mixed_crowd(200_600, 5_000, 10, 5, np.random.default_rng(0))
@@ -40,7 +40,7 @@ def load(dataset: str, with_features: bool) -> tuple[Any, Answers, np.ndarray]:
     return X, answers, np.asarray(gold)
 
 
-def aggregator(method: str, X: Any, answers: Answers) -> Callable[[], np.ndarray]:
+def aggregator(method: str, X: Matrix | None, answers: Answers) -> Callable[[], np.ndarray]:
     if method.startswith("ours"):
         return lambda: CrowdClassifier().fit(X, answers).consensus_
     if method.startswith("crowd-kit"):

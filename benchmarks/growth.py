@@ -1,16 +1,16 @@
 """Time and memory from 100,000 to 1,000,000 simulated answers, and with very wide features."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-import malr_utils
 from benchmarks.measure import Job, measure
+from malr_crowd import CrowdClassifier
+from malr_utils import MALR, Raykar
 from malr_utils.simulate import mixed_crowd
 
 K, PER_ITEM = 10, 5
+MODELS = {model.__name__: model for model in (MALR, Raykar, CrowdClassifier)}
 
 
 def prepare(name: str, n_items: int, wide: bool) -> Job:
@@ -23,9 +23,9 @@ def prepare(name: str, n_items: int, wide: bool) -> Job:
         X = sparse.csr_array((np.full(words.size, 0.2), (rows, words.ravel())), (n_items, 100_000))
     else:
         X = rng.normal(rng.normal(0, 0.25, (K, 100))[truth])
-    model = getattr(malr_utils, name)()
+    model = MODELS[name]()
 
-    def job() -> dict[str, Any]:
+    def job() -> dict[str, float]:
         right = model.fit(X, answers).consensus_ == truth
         return {
             "answers": answers.n_answers,
@@ -38,7 +38,7 @@ def prepare(name: str, n_items: int, wide: bool) -> Job:
 
 def run() -> pd.DataFrame:
     rows = {}
-    for name in "MALR", "Raykar", "CrowdClassifier":
+    for name in MODELS:
         small = rows[name, "100 dense"] = measure(prepare, name, 20_060, False)
         large = rows[name, "100 dense, ×10"] = measure(prepare, name, 200_600, False)
         large["time_growth"] = large["seconds"] / small["seconds"]

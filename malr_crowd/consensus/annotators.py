@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from malr_crowd.consensus.confusions import sum_rows
+from malr_crowd.consensus.confusions import batches, sum_rows
 from malr_utils.answers import Answers
 
 Z = 2.576  # 99%: a crowd has many guessers, and each is a chance of a false "good"
@@ -12,6 +12,7 @@ MIN_SKILL, MAX_RANDOM_SKILL = 0.1, 0.5
 # An accusation needs answers that are this many times likelier from a guesser than from someone
 # with this skill: in effect, three clear misses or more.
 ACCUSING_ODDS, COMPETENT_SKILL = 100, 0.8
+MIN_UNUSUAL = 2.5  # and about three items outside their commonest class, to show skill on
 MIN_CONTRAST = 0.25  # one item of a second class gives about 1
 
 
@@ -56,21 +57,25 @@ def verdicts(answers: Answers, others: np.ndarray, checkable: np.ndarray) -> dic
     Skill is 1 for someone always right, 0 for any way of answering that ignores the item, however
     accurate that happens to be, and negative for someone who avoids the truth. It is the covariance
     of their answers with `others`, over what a perfect annotator's would be. Its standard error
-    is that of their own answers dealt out at random.
+    is that of their own answers dealt out at random. `others` is overwritten.
     """
     R, K = len(answers.annotators), len(answers.classes)
-    who, label, others = answers.annotator[checkable], answers.label[checkable], others[checkable]
-    by_annotator = sum_rows(who, R)
-    n = np.bincount(who, minlength=R)
-    habit = np.bincount(who * K + label, minlength=R * K).reshape(R, K) / np.maximum(n, 1)[:, None]
-    lift = others[np.arange(len(who)), label] / habit[who, label]
-    against = -(by_annotator @ np.log1p(COMPETENT_SKILL * (lift - 1))) > np.log(ACCUSING_ODDS)
-    others -= (by_annotator @ others / np.maximum(n, 1)[:, None]).take(who, axis=0)
+    who, label, total = answers.annotator, answers.label, sum_rows(answers.annotator, R, checkable)
+    n = answers.sum_by_annotator(checkable)
+    habit = np.bincount(who * K + label, checkable, R * K).reshape(R, K) / np.maximum(n, 1)[:, None]
+    support = others[np.arange(len(who)), label]
+    lift = support / np.where(checkable, habit[who, label], 1)
+    met = total @ others
+    against = -(total @ np.log1p(COMPETENT_SKILL * (lift - 1))) > np.log(ACCUSING_ODDS)
+    against &= n - met.max(axis=1) > MIN_UNUSUAL
 
-    covariance = by_annotator @ others[np.arange(len(who)), label]
-    by_habit = np.einsum("ak,ak->a", habit.take(who, axis=0), others)
-    squares = by_annotator @ np.square(others, out=others)
-    variance = np.maximum((habit * squares).sum(axis=1) - by_annotator @ by_habit**2, 0)
+    mean, by_habit = met / np.maximum(n, 1)[:, None], np.empty(len(who))
+    for rows in batches(others):  # in place: it is large
+        others[rows] -= mean.take(who[rows], axis=0)
+        by_habit[rows] = np.einsum("ak,ak->a", habit.take(who[rows], axis=0), others[rows])
+    covariance = total @ (support - mean[who, label])
+    squares = total @ np.square(others, out=others)
+    variance = np.maximum((habit * squares).sum(axis=1) - total @ by_habit**2, 0)
     perfect = squares.sum(axis=1)
     perfect[perfect < MIN_CONTRAST] = np.nan  # nothing tells this annotator's items apart
     skill, margin = covariance / perfect, Z * np.sqrt(variance) / perfect

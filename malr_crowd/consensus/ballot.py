@@ -76,8 +76,10 @@ def _renumbered(answers: Answers) -> Answers:
 
     In a huge crowd the pooling's strength is learnt from every nth annotator.
     """
-    support = answers.votes()[answers.item, answers.label]
-    record = support**2, support, answers.per_item[answers.item], answers.label
-    order = np.lexsort([*map(answers.sum_by_annotator, record), -answers.per_annotator])
+    fingerprint = answers.per_annotator
+    for source, target in (answers.annotator, answers.item), (answers.item, answers.annotator):
+        code = fingerprint.astype(np.int64)[source] * len(answers.classes) + answers.label
+        fingerprint = np.bincount(target, pd.util.hash_array(code) % 2**30 + 1)  # sums stay exact
+    order = np.argsort(-fingerprint, kind="stable")
     active = pd.RangeIndex(np.count_nonzero(answers.per_annotator))
     return replace(answers, annotator=np.argsort(order)[answers.annotator], annotators=active)

@@ -15,24 +15,29 @@ from malr_utils.models.base import normalise, safe_log, top_class
 
 # With no item answered twice, this share of the labels is taken to be wrong, on top of the rest.
 UNCHECKED_ERROR, UNCHECKED_ITEMS = 0.1, 10  # and that many checked items halve it
+# Where annotators differ so much that this share of its labels is overruled, the vote has no say.
+HOPELESS_VOTE = 0.25
 GOLD_PRIOR_SD = 0.5  # of the logarithm of the power that gold chooses
 
 
 class Softening(NamedTuple):
     """The defaults minimise the log loss on twelve crowds: see `held_out.py`."""
 
-    power: float = 0.51  # on the model's probabilities, for an item with one answer
-    overlap: float = 0.06  # n answers are worth n / (1 + overlap × (n - 1)) independent ones
-    vote_power: float = 0.37  # on the plain shares of the votes
-    slip: float = 0.07  # how often the whole crowd is no better than one of its members
+    power: float = 0.48  # on the model's probabilities, for an item with one answer
+    overlap: float = 0.15  # n answers are worth n / (1 + overlap × (n - 1)) independent ones
+    vote_power: float = 0.49  # on the plain shares of the votes
+    slip: float = 0.04  # how often the whole crowd is no better than one of its members
 
 
 def soften(tally: Tally, hints: np.ndarray | None, by: Softening) -> np.ndarray:
     """Items × classes: calibrated probabilities, from the votes and the features' `hints`."""
     size, K = tally.answers.per_item[:, None], len(tally.crowd)
     power = np.where(size > 0, by.power / (1 + by.overlap * np.maximum(size - 1, 0)), 1)
-    log_votes = np.log(tally.answers.votes() + 1 / K)
-    score = power * tally.log_proba + by.vote_power * log_votes
+    # The plain vote is a second opinion. As far as it is not trusted, the models vote in its place.
+    trust = max(1 - tally.overruled / HOPELESS_VOTE, 0)
+    score = trust * np.log(tally.answers.votes() + 1 / K)
+    score += (1 - trust) * np.log(size * np.exp(tally.log_proba) + 1 / K)
+    score = by.vote_power * score + power * tally.log_proba
     proba = normalise(score if hints is None else score + hints)[0]
     mistaken_for = tally.crowd + tally.crowd.T + 1e-9 * np.eye(K)
     mistaken_for /= mistaken_for.sum(axis=1, keepdims=True)

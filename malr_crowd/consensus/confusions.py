@@ -1,10 +1,11 @@
 """Dawid and Skene's model, with pooled matrices: annotators who err independently."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from malr_crowd.consensus.pooling import confusion_prior, pooled_confusions
 from malr_utils.answers import Answers
@@ -12,6 +13,7 @@ from malr_utils.models.base import normalise, safe_log
 from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
 
 TOLERANCE = 1e-4  # in log-likelihood per answer
+BATCH_CELLS = 30_000
 EXTRA_ITEMS = 10  # for each class's share, or a biased crowd could pass for a lopsided data set
 
 
@@ -37,16 +39,17 @@ def fit_confusions(
     extra = np.minimum(start.sum(axis=0), EXTRA_ITEMS)
     # Lone answers teach little, so among many of them EM moves slowly and must not stop early.
     close = TOLERANCE * (answers.per_item[answers.per_item > 1].sum() or answers.n_answers)
-    posterior, converged = start, False
+    posterior, log_evidence, converged = start, np.empty(len(answers)), False
     history: list[float] = []
     for _ in rounds:
         sizes = posterior.sum(axis=0) + extra
         log_shares = safe_log(sizes / sizes.sum())
         confusion = pooled_confusions(confusion_counts(answers, posterior), crowd)
-        log_joint = vote_log_likelihood(answers, confusion)
-        log_joint += log_shares
-        log_joint += hints
-        posterior, log_evidence = normalise(log_joint)
+        posterior = vote_log_likelihood(answers, confusion)
+        for rows in batches(posterior):
+            posterior[rows], log_evidence[rows] = normalise(
+                posterior[rows] + log_shares + hints[rows]
+            )
         converged = any(abs(log_evidence.sum() - past) < close for past in history)
         history.append(float(log_evidence.sum()))
         if converged:
@@ -65,15 +68,26 @@ def weigh_by_other_items(answers: Answers, counts: np.ndarray, posterior: np.nda
     Otherwise an annotator with few answers would vouch for them with those same answers.
     `counts` is annotators × an item's states × answers, and `posterior` items × states.
     """
-    own = np.ascontiguousarray(posterior).take(answers.item, axis=0)
+    posterior, totals = np.ascontiguousarray(posterior), counts.sum(axis=2)
     by_answer = counts.swapaxes(1, 2).reshape(-1, counts.shape[1])
-    given = by_answer.take(answers.annotator * counts.shape[2] + answers.label, axis=0)
-    given -= own  # all in place: these are the largest arrays of a fit
-    given /= np.subtract(counts.sum(axis=2).take(answers.annotator, axis=0), own, out=own)
-    return np.log(np.maximum(given, 1e-300, out=given), out=given)
+    cell = answers.annotator * counts.shape[2] + answers.label
+    log_answer = np.empty((answers.n_answers, counts.shape[1]))
+    for rows in batches(log_answer):
+        own = posterior.take(answers.item[rows], axis=0)
+        given = by_answer.take(cell[rows], axis=0) - own
+        log_answer[rows] = safe_log(given / (totals.take(answers.annotator[rows], axis=0) - own))
+    return log_answer
 
 
-def sum_rows(group: np.ndarray, n_groups: int) -> sparse.csc_array:
-    """The matrix that adds up the rows of each group."""
+def batches(table: np.ndarray) -> Iterator[slice]:
+    """A large table's rows, in batches small enough to stay in the processor's cache."""
+    return gen_batches(len(table), max(BATCH_CELLS // table.shape[1], 1))
+
+
+def sum_rows(
+    group: np.ndarray, n_groups: int, counted: np.ndarray | None = None
+) -> sparse.csc_array:
+    """The matrix that adds up the rows of each group: all, or those `counted`."""
     n = len(group)
-    return sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(n_groups, n))
+    weights = np.ones(n) if counted is None else 1.0 * counted
+    return sparse.csc_array((weights, group, np.arange(n + 1)), shape=(n_groups, n))

@@ -6,6 +6,7 @@ from malr_crowd.consensus import cautions
 from malr_crowd.consensus.advice import advise, unjudged
 from malr_crowd.consensus.annotators import Z, cautious_interval, verdicts
 from malr_crowd.consensus.ballot import Ballot
+from malr_crowd.consensus.confusions import batches
 from malr_crowd.consensus.votes import Tally, gold_hints, with_gold
 from malr_utils.answers import Answers
 from malr_utils.models.base import normalise, top_class
@@ -30,8 +31,8 @@ def findings(
         columns, about_annotators = unjudged(len(given.annotators)), []
     else:
         log_joint = votes.independent.log_joint + known
-        others = _without_each_answer(given, ballot, votes, log_joint)
-        decides = cautions.one_annotator_decides(given, top_class(others), top_class(log_joint))
+        others, labels_without = _without_each_answer(given, ballot, votes, log_joint)
+        decides = cautions.one_annotator_decides(given, labels_without, top_class(log_joint))
 
         n_others = ballot.answers.per_item[given.item] - (ballot.source >= 0)
         witnessed = (n_others > 0) | (truth >= 0)[given.item]
@@ -62,9 +63,14 @@ def findings(
 
 def _without_each_answer(
     given: Answers, ballot: Ballot, votes: Tally, log_joint: np.ndarray
-) -> np.ndarray:
-    """Answers × classes: the item's label without that answer, or a twin's that stands for it."""
-    others = votes.independent.log_answer.take(ballot.source, axis=0)
-    others[ballot.source < 0] = 0
-    np.subtract(np.ascontiguousarray(log_joint).take(given.item, axis=0), others, out=others)
-    return np.ascontiguousarray(normalise(others)[0])
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each answer's item's probabilities and label without it, or the twin's in its place."""
+    log_joint = np.ascontiguousarray(log_joint)
+    others, labels = np.empty((given.n_answers, log_joint.shape[1])), np.empty_like(given.label)
+    for rows in batches(others):
+        source = ballot.source[rows]
+        own = votes.independent.log_answer.take(source, axis=0)
+        own[source < 0] = 0
+        proba = normalise(log_joint.take(given.item[rows], axis=0) - own)[0]
+        others[rows], labels[rows] = proba, top_class(proba)
+    return others, labels

@@ -8,12 +8,12 @@ import numpy as np
 from malr_crowd.consensus.confidence import Softening, soften
 from malr_crowd.consensus.crossfit import Folds, cross_fit
 from malr_crowd.consensus.votes import Tally, tally, with_gold
-from malr_utils.models.base import safe_log
+from malr_utils.models.base import normalise, safe_log
 from malr_utils.models.types import Seed
 from malr_utils.softmax import Matrix
 
 # Below 1, because the classifier has learnt the crowd's mistakes. Chosen on music and sentiment.
-FEATURE_POWER = 0.8
+FEATURE_POWER = 0.7
 SELF_CHECKING = 3  # so many answers to an item show who erred without the features' help
 
 
@@ -23,7 +23,7 @@ class Hinted:
     hints: np.ndarray  # items × classes: the features' log-likelihood
     softening: Softening
     folds: Folds
-    targets: np.ndarray  # what the folds were last trained on
+    targets: np.ndarray  # for the final classifier
 
 
 def add_features(
@@ -40,9 +40,11 @@ def add_features(
     # guess takes over that job.
     mended = (folds.unseen_accuracy - folds.baseline_accuracy) / (1 - folds.baseline_accuracy)
     softening = Softening(vote_power=Softening().vote_power * np.clip(1 - 2 * mended, 0, 1))
-    targets = with_gold(soften(votes, _hints(folds), softening), truth)
-    folds = folds.refit(targets)
-    return Hinted(votes, FEATURE_POWER * _hints(folds), softening, folds, targets)
+    folds = folds.refit(with_gold(soften(votes, _hints(folds), softening), truth))
+    hints = FEATURE_POWER * _hints(folds)
+    # Softened labels are too much the classifier's own to teach it anything more.
+    targets = with_gold(normalise(votes.log_proba + hints)[0], truth)
+    return Hinted(votes, hints, softening, folds, targets)
 
 
 def _hints(folds: Folds) -> np.ndarray:

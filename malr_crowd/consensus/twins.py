@@ -26,22 +26,22 @@ class Twins(NamedTuple):
 
 
 def find_twins(answers: Answers) -> Twins:
-    twins = Twins([], [])
-    for group in _alike(answers):
+    twins, votes = Twins([], []), answers.votes()
+    for group in _alike(answers, votes):
         inside = np.isin(answers.annotator, group)
-        ours, theirs = answers.votes(1.0 * inside), answers.votes(1.0 * ~inside)
-        together, n_others = ours.sum(axis=1) > 1, theirs.sum(axis=1)
-        if (tested := together & (n_others > 1)).sum() >= MIN_SHARED:
+        together = np.bincount(answers.item[inside], minlength=len(answers)) > 1
+        ours = answers.votes(inside)[together]
+        theirs = votes[together] - ours
+        n_others = theirs.sum(axis=1)
+        if (tested := n_others > 1).sum() >= MIN_SHARED:
             if _too_alike(ours[tested], theirs[tested]):
                 twins.proven.append(group)
-        elif (met := together & (n_others > 0)).any() and _suspiciously_alike(
-            ours[met], theirs[met]
-        ):
+        elif (met := n_others > 0).any() and _suspiciously_alike(ours[met], theirs[met]):
             twins.untestable.append(group)
     return twins
 
 
-def _alike(answers: Answers) -> list[np.ndarray]:
+def _alike(answers: Answers, votes: np.ndarray) -> list[np.ndarray]:
     """Groups of annotators who disagree with each other far less often than with the crowd."""
     N, R, K = len(answers), len(answers.annotators), len(answers.classes)
     size = answers.per_item[answers.item]
@@ -52,13 +52,15 @@ def _alike(answers: Answers) -> list[np.ndarray]:
     met = sparse.csr_array((ones, (who, item)), (R, N))
     said = sparse.csr_array((ones, (who, item * K + answers.label[used])), (R, N * K))
 
-    shared = (met @ met.T).tocoo()
-    enough = (shared.data >= MIN_SHARED) & (shared.row < shared.col)
+    agreed = (said @ said.T).tocoo()
+    enough = (agreed.data >= (1 - MAX_APART) * MIN_SHARED) & (agreed.row < agreed.col)
     if not enough.any():
         return []
-    first, second = shared.row[enough], shared.col[enough]
-    apart = 1 - (said @ said.T)[first, second] / shared.data[enough]
-    against = size - answers.votes()[answers.item, answers.label]
+    first, second = agreed.row[enough], agreed.col[enough]
+    paired, (row, column) = np.unique(np.array([first, second]), return_inverse=True)
+    shared = (met[paired] @ met[paired].T)[row, column]
+    apart = np.where(shared >= MIN_SHARED, 1 - agreed.data[enough] / shared, 1)
+    against = size - votes[answers.item, answers.label]
     usual = answers.sum_by_annotator(against) / np.maximum(answers.sum_by_annotator(size - 1), 1)
     close = apart < np.minimum(np.minimum(usual[first], usual[second]) / CLOSER, MAX_APART) - 1e-9
     links = sparse.coo_array((close[close], (first[close], second[close])), (R, R))

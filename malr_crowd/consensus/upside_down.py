@@ -6,18 +6,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import top_class
+from malr_utils.models.base import majority_vote, top_class
 
 CLEAR = 2.576  # standard errors, in a sign test
 
 
-def turn_over(answers: Answers, proba: np.ndarray, truth: np.ndarray) -> Answers | None:
-    """If the consensus `proba` is upside down, the answers with its backers' labels swapped back.
+def turn_over(answers: Answers, scores: np.ndarray, truth: np.ndarray) -> Answers | None:
+    """If the consensus by `scores` is upside down, the answers with its backers' labels swapped.
 
     It is upside down if most annotators agree better with swapped classes, as when a few busy
     adversaries outvote everyone else; or if some annotators do, and the gold in `truth` does too.
     """
-    K, label = len(answers.classes), top_class(proba)
+    K, label = len(answers.classes), top_class(scores)
     shared = answers.per_item[answers.item] > 1
     n_shared = answers.sum_by_annotator(shared)
     consensus, gold = label[answers.item], truth >= 0
@@ -42,6 +42,18 @@ def turn_over(answers: Answers, proba: np.ndarray, truth: np.ndarray) -> Answers
             backer = (net < 0)[answers.annotator]
             return replace(answers, label=np.where(backer, swap[answers.label], answers.label))
     return None
+
+
+def contradicts_vote(answers: Answers, truth: np.ndarray) -> bool:
+    """Whether the vote does clearly worse than chance on the gold in `truth`.
+
+    Such gold may have been given for the mistakes only, and would teach that everyone lies.
+    """
+    gold = np.flatnonzero((truth >= 0) & (answers.per_item > 0))
+    if not gold.size:
+        return False
+    chance, right = 1 / len(answers.classes), majority_vote(answers, "split")[gold, truth[gold]]
+    return bool(right.mean() < chance - CLEAR * np.sqrt(chance * (1 - chance) / gold.size))
 
 
 def _best_swap(label: np.ndarray, witness: np.ndarray, weight: np.ndarray, K: int) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 
 from malr_crowd.consensus.confusions import ConfusionFit, fit_confusions
 from malr_crowd.consensus.kinds import KindPrior, fit_kinds
-from malr_crowd.consensus.upside_down import turn_over
+from malr_crowd.consensus.upside_down import contradicts_vote, turn_over
 from malr_utils.answers import Answers
-from malr_utils.models.base import normalise, safe_log
+from malr_utils.models.base import majority_vote, normalise, safe_log, top_class
 from malr_utils.models.raykar import confusion_counts
 
 MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time
@@ -23,6 +23,7 @@ class Tally:
     log_proba: np.ndarray  # items × classes. Hints trained the models, but are not in here
     independent: ConfusionFit
     crowd: np.ndarray  # true class × answer: the counts of the whole crowd
+    overruled: float  # the share of the majority vote's labels that the models change
     turned_over: bool
 
 
@@ -34,15 +35,22 @@ def tally(
     prior: KindPrior = KIND_PRIOR,
 ) -> Tally:
     """`truth` is each item's gold class or -1, and `hints` the features' log-likelihood."""
-    known = gold_hints(truth, len(answers.classes)) + (0 if hints is None else hints)
+    features = 0 if hints is None else hints
     doubt = 0 if hints is None else LONE_DOUBT
-    start, crowd = _start(answers, truth, known, doubt)
-    fit = fit_confusions(answers, start, known, crowd, rounds)
-    turned = turn_over(answers, normalise(fit.log_joint)[0], truth)
+
+    def learn(
+        answers: Answers, truth: np.ndarray
+    ) -> tuple[ConfusionFit, np.ndarray, np.ndarray, np.ndarray]:
+        known = gold_hints(truth, len(answers.classes)) + features
+        start, crowd = _start(answers, truth, known, doubt)
+        return fit_confusions(answers, start, known, crowd, rounds), start, known, crowd
+
+    taught = np.full_like(truth, -1) if contradicts_vote(answers, truth) else truth
+    fit, start, known, crowd = learn(answers, taught)
+    turned = turn_over(answers, fit.log_joint, truth)
     if turned is not None:
         answers = turned
-        start, crowd = _start(answers, truth, known, doubt)
-        fit = fit_confusions(answers, start, known, crowd, rounds)
+        fit, start, known, crowd = learn(answers, truth)
 
     log_joint = _by_count(answers, crowd) if answers.anonymous else fit.log_joint
     log_proba = log_joint - normalise(log_joint)[1][:, None]
@@ -52,7 +60,9 @@ def tally(
         weight = 1 / (len(crowd) - 1)
         kinds = fit_kinds(answers, start, known, crowd, prior)
         log_proba = safe_log(weight * kinds + (1 - weight) * np.exp(log_proba))
-    return Tally(answers, log_proba, fit, crowd, turned is not None)
+    kept = majority_vote(answers, "split")[np.arange(len(answers)), top_class(log_proba)]
+    overruled = 1 - kept[answers.per_item > 0].mean()
+    return Tally(answers, log_proba, fit, crowd, overruled, turned is not None)
 
 
 def gold_hints(truth: np.ndarray, n_classes: int) -> np.ndarray:

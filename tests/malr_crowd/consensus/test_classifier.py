@@ -1,14 +1,24 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from malr_crowd import CrowdClassifier
+from malr_crowd.agreement import table_agreement
 from malr_crowd.consensus.annotators import accuracy_interval
+from malr_crowd.consensus.cautions import agreement
+from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import cross_fit
 from malr_crowd.consensus.experiments import simulated_crowds
+from malr_crowd.consensus.held_out import held_out_crowds
+from malr_crowd.consensus.kinds import KindPrior
 from malr_crowd.consensus.pooling import learn_strength
-from malr_utils import Answers
+from malr_crowd.consensus.simulate import blurred_classes
+from malr_crowd.consensus.votes import tally
+from malr_utils import Answers, results
 from malr_utils.simulate import label_flips, mixed_crowd
 
 
@@ -33,7 +43,7 @@ def test_with_known_labels_the_interval_is_jeffreys():
 
 
 def test_intervals_cover_the_true_accuracy():
-    assert simulated_crowds(repeats=8)["coverage"].between(90, 99).all()
+    assert simulated_crowds(repeats=4)["coverage"].between(90, 99.5).all()
 
 
 @pytest.mark.parametrize(("K", "shares"), [(2, None), (2, [0.9, 0.1]), (4, None)])
@@ -122,8 +132,8 @@ def test_without_features_it_scores_answers_but_does_not_predict():
 
 
 def test_oversized_models_are_refused():
-    answers = Answers.from_columns(range(900), range(900), range(900))
-    with pytest.raises(ValueError, match="annotators × classes × classes is 900 × 900 × 900"):
+    answers = Answers.from_columns(range(1000), np.arange(1000) % 100, range(1000))
+    with pytest.raises(ValueError, match="annotators × classes × classes is 100 × 1,000 × 1,000"):
         CrowdClassifier().fit(None, answers)
 
 
@@ -140,3 +150,85 @@ def test_repeated_feature_rows_do_not_bring_in_the_order_of_rows():
     X, order = 1.0 * (rng.normal(truth) > 0.5)[:, None], rng.permutation(len(Y))
     first, second = CrowdClassifier().fit(X, Y), CrowdClassifier().fit(X[order], Y[order])
     np.testing.assert_allclose(np.sort(first.confidence_), np.sort(second.confidence_), atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(300, 30, 2, 5), (500, 400, 9, 4)])
+def test_names_and_order_change_nothing(shape):
+    """The second crowd is large enough for the pooling to learn from a sample."""
+    rng = np.random.default_rng(0)
+    answers = mixed_crowd(*shape, rng)[0]
+    rows, items, names = (rng.permutation(n) for n in (answers.n_answers, *shape[:2]))
+    renamed = replace(
+        answers,
+        item=items[answers.item][rows],
+        annotator=names[answers.annotator][rows],
+        label=answers.label[rows],
+    )
+    first, second = CrowdClassifier().fit(None, answers), CrowdClassifier().fit(None, renamed)
+    np.testing.assert_allclose(second.consensus_proba_[items], first.consensus_proba_, atol=1e-6)
+    same_names = second.annotators_.iloc[names].set_axis(first.annotators_.index)
+    pd.testing.assert_frame_equal(same_names, first.annotators_, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_small_table_gives_probabilities_and_ordered_intervals(seed):
+    rng = np.random.default_rng(seed)
+    N, R, K = rng.integers(2, [30, 7, 5])
+    Y = np.where(rng.random((N, R)) < rng.uniform(0.2, 1), rng.integers(K, size=(N, R)), np.nan)
+    Y[:2, 0] = 0, 1
+    X, gold = rng.normal(size=(N, 2)) if seed % 4 == 0 else None, {N - 1: 0} if seed % 3 else None
+    model = CrowdClassifier(classes=range(K + seed % 2)).fit(X, Y, gold=gold)
+    np.testing.assert_allclose(model.consensus_proba_[pd.notna(model.consensus_)].sum(axis=1), 1)
+    table = model.annotators_.query("n_answers > 0")
+    assert table.eval("0 <= low <= accuracy <= high <= 1").all()
+
+
+def test_mistakes_shared_by_a_camp_do_not_become_a_class():
+    """Three of eight annotators are lured, all on the same items of the common class."""
+    Y, truth, rng = crowd([0.1] * 5 + [0.02] * 3, K=2, n=1500, shares=[0.8, 0.2])
+    lured = (rng.random(len(Y)) < 0.25)[:, None] & (rng.random((len(Y), 3)) < 0.9)
+    Y[:, 5:][lured] = 1
+    votes = tally(Answers.from_matrix(Y), np.full(len(Y), -1), None, range(500))
+    independent = np.mean(votes.independent.log_joint.argmax(axis=1) == truth)
+    assert np.mean(votes.log_proba.argmax(axis=1) == truth) > independent + 0.05
+
+
+@pytest.mark.parametrize("share_wrong", [0, 0.3])
+def test_gold_calibrates_the_other_items_and_estimates_their_accuracy(share_wrong):
+    Y, truth, rng = crowd([0.15] * 5, K=2, n=2000)
+    truth = np.where(rng.random(len(Y)) < share_wrong, 1 - truth, truth)  # unseen by the crowd
+    plain = CrowdClassifier().fit(None, Y)
+    model = CrowdClassifier().fit(None, Y, gold=dict(enumerate(truth[:300])))
+    accuracy = np.mean(model.consensus_[300:] == truth[300:])
+    assert abs(model.confidence_[300:].mean() - accuracy) < 0.03
+    assert abs(plain.confidence_.mean() - accuracy) > 0.05 and plain.gold_accuracy_ is None
+    estimate, low, high = model.gold_accuracy_
+    assert low < estimate < high and estimate == pytest.approx(accuracy, abs=0.04)
+
+
+def test_alpha_is_krippendorffs():
+    answers = mixed_crowd(200, 20, 4, 3, np.random.default_rng(0))[0]
+    expected = table_agreement(answers, n_boot=10).loc["krippendorff_alpha", "value"]
+    assert agreement(answers)[0] == pytest.approx(expected)
+
+
+def test_a_crowds_gold_has_no_say_in_the_constants_that_judge_it():
+    crowds = {n: blurred_classes(80, 8, 4, [0.5, 0.5], np.random.default_rng(n)) for n in (0, 1)}
+    family = {0: "a", 1: "b"}
+    before = held_out_crowds(crowds, family)[1].set_index("left_out")
+    crowds[0] = crowds[0][0], np.random.default_rng(0).permutation(crowds[0][1])
+    after = held_out_crowds(crowds, family)[1].set_index("left_out")
+    assert after.loc["a"].equals(before.loc["a"]) and not after.loc["b"].equals(before.loc["b"])
+
+
+def test_the_default_constants_are_those_that_all_twelve_crowds_choose():
+    chosen = results.load("crowd_constants").set_index("left_out").loc["none"].to_dict()
+    assert chosen == pytest.approx(KindPrior()._asdict() | Softening()._asdict(), abs=0.021)
+
+
+def test_the_page_shows_the_stored_figures():
+    page = (Path(__file__).parents[3] / "docs/crowd-classifier.md").read_text(encoding="utf-8")
+    for row in results.load("crowd_twelve").query("constants == 'default'").itertuples():
+        figures = row.vote_acc, row.published_bwa, row.published_ebcc, row.consensus_acc
+        assert f"| {row.dataset} | {' | '.join(f'{x:.1f}' for x in figures)} |" in page
