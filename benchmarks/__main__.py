@@ -3,7 +3,15 @@
 import sys
 from importlib import import_module
 
-for name in sys.argv[1:] or ("solver", "activeml", "consensus", "growth"):
+for name in sys.argv[1:] or (
+    "solver",
+    "activeml",
+    "consensus",
+    "growth",
+    "reading",
+    "text",
+    "labeller",
+):
     benchmark = import_module(f"benchmarks.{name}")
     print(f"\n{benchmark.__doc__}", flush=True)
     print(benchmark.run().to_string(float_format="{:.2f}".format, na_rep=""), flush=True)

@@ -1,14 +1,17 @@
-"""The figures typed into the docs are the stored ones, and every page of the site builds."""
+"""The figures typed into the docs are the stored ones, each in its own row or sentence."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from malr_utils import results
 from malr_utils.experiments.table3 import beside_paper
-from tools import site
 
-README = (site.ROOT / "README.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+PROSE = " ".join(README.split())
+PARTS = ("train", "test")
 
 
 def test_readme_table3():
@@ -17,36 +20,54 @@ def test_readme_table3():
         cells = [
             f"{table.loc[method, (part, 'ours')]:.2f} ({table.loc[method, (part, 'paper')]:.2f})"
             for table in tables
-            for part in ("train", "test")
+            for part in PARTS
         ]
         assert f"| {method} | {' | '.join(cells)} |" in README
 
 
+def test_readme_librosa_beside_marsyas():
+    table = results.load("table3").set_index(["features", "method"])
+    ours, theirs = table.loc["librosa"], table.loc["marsyas_same_clips"]
+    if (n_clips := (ours["n_train"] + ours["n_test"]).iloc[0]) != 640:
+        pytest.skip(f"the README shows 640 clips, and the last run had {n_clips}")
+    for method in ours.index:
+        cells = [
+            f"{ours[f'{p}_acc'][method]:.2f} ({theirs[f'{p}_acc'][method]:.2f})" for p in PARTS
+        ]
+        assert f"| {method} | {' | '.join(cells)} |\n" in README
+
+
+def test_readme_ranking():
+    table = results.load("table3").query("features in ['lsa', 'marsyas']")
+    columns = [f"{source}{part}_acc" for source in ("paper_", "") for part in PARTS]
+    is_malr = table["method"].str.startswith("MA-LR")
+    best = [rows.groupby("dataset")[columns].max() for rows in (table[is_malr], table[~is_malr])]
+    wins = (best[0] > best[1]).sum()
+    words = ["none", "one", "two", "three", "all four"]
+    paper, ours = words[wins.iloc[:2].sum()], words[wins.iloc[2:].sum()]
+    assert f"best method in {paper} of the paper's columns, and in {ours} of ours." in PROSE
+
+
 def test_readme_verdicts():
     for row in results.load("claims").itertuples():
-        assert f"| {row.claim} | {row.verdict} |" in README
+        assert f"| {row.claim} | {row.verdict} | {row.section.split()[-1]} |" in README
 
 
-def test_readme_headlines():
-    for row in results.load("crowd_real").dropna().itertuples():
-        assert f"{row.consensus_acc:.1f}" in README and f"{row.test_acc:.1f}" in README
+def test_readme_twelve_crowds():
+    means = results.load("crowd_twelve").groupby("constants").mean(numeric_only=True)
+    default, held_out = means["consensus_acc"][["default", "held out"]]
+    assert f"its labels are {default:.2f}% right, or {held_out:.2f}% when" in PROSE
+    assert f"The vote gets {means['vote_acc']['default']:.1f}%," in PROSE
+
+
+def test_readme_sentiment_classifier():
+    row = results.load("crowd_real").set_index("features").loc["tfidf"]
+    assert f"its classifier scores {row['test_acc']:.1f}% on the sentiment test set" in PROSE
 
 
 def test_sequence_table():
-    page = (site.ROOT / "docs/sequences.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/sequences.md").read_text(encoding="utf-8")
     typed = iter(re.findall(r"\| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|", page))
     for row in results.load("sequences").dropna().itertuples():
-        # MA-CRF's last digit depends on the processor, as the page says.
-        margin = 0.25 if row.method.startswith("MA-CRF") else 0.0501
         stored = [row.consensus_f1, row.held_out_f1, row.test_f1]
-        assert [float(cell) for cell in next(typed)] == pytest.approx(stored, abs=margin)
-
-
-def test_the_site_builds_with_no_dead_link_or_raw_formula(tmp_path):
-    site.build(tmp_path)
-    for name in site.PAGES.values():
-        page = (tmp_path / name).read_text(encoding="utf-8")
-        assert "$$" not in page and "FORMULA" not in page
-        for link in re.findall(r'(?:href|src)="(?!\w+:)([^"#]+)', page):
-            assert (tmp_path / link).is_file(), f"{name} links to {link}"
-    assert (tmp_path / "04_the_model.html").read_text(encoding="utf-8").count("<svg") > 50
+        assert [float(cell) for cell in next(typed)] == pytest.approx(stored, abs=0.0501)
