@@ -38,8 +38,9 @@ def findings(
         witnessed = (n_others > 0) | (truth >= 0)[given.item]
         checkable = (given.sum_by_annotator(witnessed) > 0)[given.annotator]
         modelled = normalise(votes.log_proba + known)[0]
-        # With no witness at all the models take every answer for right. Calibration does not.
-        rivals = [modelled, with_gold(blind, truth)][:: 1 if witnessed.any() else -1]
+        rivals = [modelled, with_gold(blind, truth)]
+        if not witnessed.any():  # the models then take every answer for right; calibration does not
+            rivals.reverse()
         columns = cautious_interval(given, normalise(log_joint)[0], rivals, checkable)
         if hints is not None and given.per_item.max() == 1:
             witnessed[:] = True  # the features are the witness
