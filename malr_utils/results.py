@@ -26,8 +26,8 @@ def load(name: str, folder: Path | None = None) -> pd.DataFrame:
     try:  # pandas alone would fill a row that was cut short with NaN
         with path.open(encoding="utf-8", newline="") as file:
             widths = [len(row) for row in csv.reader(file) if row]
-        if len(widths) < 2 or len(set(widths)) > 1:
-            raise ValueError("it has no rows, or rows of unequal length")
+        if len(widths) < 2 or widths[0] < 2 or len(set(widths)) > 1:
+            raise ValueError("it has no rows, no commas, or rows of unequal length")
         return pd.read_csv(path)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path} is damaged: {error}. Restore it, or delete it.") from error

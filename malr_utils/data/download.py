@@ -37,8 +37,8 @@ def download(url: str, target: str, _pooch: object = None) -> None:
         if not (limited or status >= 500) or waited + pause > PATIENCE_SECONDS:
             if limited:
                 _refusing.add(host)
-                cause += f" (try again {f'in {asked / 60:.0f} min' if asked >= 60 else 'later'})"
-            raise OSError(cause)
+            when = f"in {asked / 60:.0f} min" if asked >= 60 else "later"
+            raise OSError(f"{cause} (try again {when})" if limited or asked else cause)
         logger.warning("%s: trying again in %.0f s", cause, pause)
         time.sleep(pause)
         waited += pause

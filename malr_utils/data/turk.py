@@ -57,9 +57,8 @@ def load_music() -> TurkData:
     )
     given = pd.read_csv(fetch("music/mturk_answers.csv"))
     clips = given["Input.song"].str.removesuffix(".mp3")
-    answers = Answers.from_columns(
-        clips, _pseudonyms(given["WorkerID"]), given["Answer.pred_label"]
-    )
+    workers = _pseudonyms(given["WorkerID"])
+    answers = Answers.from_columns(clips, workers, given["Answer.pred_label"])
     return _split(train, test, "class", answers)
 
 

@@ -35,9 +35,29 @@ def claims(run: Reproduction) -> None:
     tables = {name: run.load(name) for name in (*verdicts.INPUTS, verdicts.CHAIN)}
     if absent := [f"{name}.csv" for name, table in tables.items() if table is None]:
         run.not_recomputed.append(f"The verdicts: they need {', '.join(absent)}")
+    elif short := [f"{name}.csv" for name in verdicts.INPUTS if not _is_whole(name, tables[name])]:
+        note = f"{', '.join(short)} lacks rows"
+        if not any(run.missing.values()):
+            raise ValueError(f"{note}, so it is damaged or unfinished. Restore it, or delete it.")
+        run.not_recomputed.append(f"The verdicts: {note}")
     else:
         results.save(verdicts.claims_table(tables), "claims", run.folder)
         run.recomputed.append("The verdicts, from the tables as they now stand")
+
+
+def _is_whole(name: str, table: pd.DataFrame) -> bool:
+    """A file that was cut at a line's end still parses, and would quietly change the verdicts."""
+    if name == "table3":
+        rows = table[table["features"].isin(["lsa", "marsyas"])]
+        return len(rows) == len(s.CLASS_ORDER) * len(s.TURK_METHODS)
+    if name == "sensitivity_turk":
+        keys, n_datasets = ["dataset", "variant", "metric", "method"], len(s.CLASS_ORDER)
+    else:
+        keys, n_datasets = ["dataset", "p_label", "method"], len(s.PANELS)
+    # Data sets may differ in their number of repeats, after a quick run that lacked some data.
+    sizes = table.groupby(keys).size()
+    is_even = (sizes.groupby("dataset").nunique() == 1).all()
+    return is_even and len(sizes) == n_datasets * table[keys[1:]].nunique().prod()
 
 
 STEPS = (sensitivity, sequences, claims)

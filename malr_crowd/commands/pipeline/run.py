@@ -44,7 +44,7 @@ class Reproduction:
         """A table can parse and still lack a column, or hold a word where a number belongs."""
         try:
             yield
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
+        except (LookupError, NameError, TypeError, AttributeError, ValueError) as error:
             if not self.stored_read or "is damaged" in str(error):
                 raise
             tables = ", ".join(map(str, dict.fromkeys(self.stored_read)))

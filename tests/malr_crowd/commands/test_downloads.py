@@ -54,6 +54,12 @@ def test_everything_comes_in_under_40_requests(github, tmp_path, dead, n_request
     assert github.spent() == n_requests < 40
 
 
+def test_a_long_outage_is_reported_with_its_time(github, capsys):
+    github.respond = lambda path: (503, b"", {"Retry-After": 3600})
+    assert main(["fetch", "--brief"]) == 1
+    assert "HTTP 503 (try again in 60 min)" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("command", [["fetch", "--brief"], ["reproduce", "--out", "out"]])
 def test_a_small_quota_goes_to_the_paper_and_the_limit_is_named(
     github, tmp_path, monkeypatch, capsys, command

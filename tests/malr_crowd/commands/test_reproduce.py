@@ -86,6 +86,7 @@ DAMAGE = {
     "a word": lambda text: b"garbage\n",
     "cut short": lambda text: text[: text.rindex(b",")],
     "merge conflict": lambda text: b"<<<<<<< HEAD\n" + text,
+    "semicolons": lambda text: text.replace(b",", b";"),
     "other columns": lambda text: b"a,b\n1,2\n",
     "a word for a number": lambda text: text.rstrip() + b"x\n",
 }
@@ -98,6 +99,24 @@ def test_a_damaged_table_is_named(reproduce, tmp_path, monkeypatch, capsys, dama
     monkeypatch.setenv("MALR_RESULTS", str(tmp_path))
     assert reproduce[0]("table2") == 1
     assert str(tmp_path / "workers.csv") in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "n_lines"), [("table3", 4), ("sensitivity_turk", 113), ("simulation_repeats", 10_790)]
+)
+def test_no_verdict_is_drawn_from_a_table_cut_at_a_lines_end(reproduce, capsys, name, n_lines):
+    run, out = reproduce
+    lines = (results.results_dir() / f"{name}.csv").read_bytes().splitlines(keepends=True)
+    out.mkdir()
+    (out / f"{name}.csv").write_bytes(b"".join(lines[:n_lines]))
+    assert run("claims") == 1 and not (out / "claims.csv").exists()
+    assert f"{name}.csv lacks rows" in capsys.readouterr().err
+
+
+def test_whole_tables_give_the_stored_verdicts(reproduce):
+    run, out = reproduce
+    assert run("claims") == 0
+    pd.testing.assert_frame_equal(results.load("claims", out), results.load("claims"))
 
 
 def test_a_killed_runs_staging_folder_is_cleared_and_a_running_ones_is_not(tmp_path):
