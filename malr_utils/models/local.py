@@ -31,7 +31,8 @@ class LocalMALR(MALR):
     Gaussian prior of deviation `slope_sd`. By default it is learnt, and is 0 unless the answers
     show slopes; with 0 this is `MALR`. The other parameters are `MALR`'s, but `pi_update` is
     "paper" or "em". After `fit`, `pi_` is each annotator's mean π, `slope_sd_` the prior's
-    deviation, and `reliability(X)` each annotator's π on any items.
+    deviation, and `reliability(X)` each annotator's π on any items. Where the classifier is wrong,
+    every annotator seems unreliable: notebook 12 shows that limit.
     """
 
     def __init__(
