@@ -18,21 +18,20 @@ LIBRARIES = "numpy scipy scikit-learn pandas snowballstemmer librosa soundfile s
 
 
 @cache
-def code_version(source: Path | None = None) -> str:
+def code_version(source: Path | str | None = None) -> str:
     """A digest of one source file, or of the whole package, and of the libraries' versions."""
     digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
-    for file in [source] if source else sorted(PACKAGE.rglob("*.py")):
+    for file in [Path(source)] if source else sorted(PACKAGE.rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
-def entry(folder: Path, *inputs: object, source: str | None = None) -> Path:
+def entry(folder: Path | str, *inputs: object, source: str | None = None) -> Path:
     """The file for a result that depends on `inputs` (data and settings) and on the code.
 
     Name a `source` file only if it computes the result with no other file of the package.
     """
-    code = code_version(Path(source)) if source else code_version()
-    return folder / f"{joblib.hash((code, inputs))}.pickle"
+    return Path(folder, f"{joblib.hash((code_version(source), inputs))}.pickle")
 
 
 def load(path: Path) -> Any:

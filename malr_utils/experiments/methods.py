@@ -29,7 +29,10 @@ def listed(names: str | Iterable[str]) -> list[str]:
 
 def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str, Estimator | str]:
     if not isinstance(methods, Mapping):
-        methods = {s.one_of(choices, name, "method"): name for name in listed(methods)}
+        names = listed(methods)
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError('Give your own methods in a dict, as {"a name": MALR()}.')
+        methods = {name: name for name in names}
     if not methods:
         raise ValueError("There is no method to compare.")
     for name, method in methods.items():
@@ -37,7 +40,7 @@ def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str,
             s.one_of(choices, method, "method")
         elif isinstance(method, type) or not isinstance(method, Estimator):
             raise TypeError(f"Method {name!r} must be an object with fit and predict, like MALR().")
-    return dict(methods)
+    return {str(name): method for name, method in methods.items()}
 
 
 def fit_each(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, stats
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import check_array
 
 from malr_utils.answers import Answers
 from malr_utils.data.uci import as_numbers, load_uci
@@ -20,6 +20,7 @@ from malr_utils.experiments.folds import Panel, Simulator, name_of, runs
 from malr_utils.experiments.folds import generator as generator
 from malr_utils.experiments.methods import Methods, by_name, fit_each, listed
 from malr_utils.experiments.parallel import run_tasks
+from malr_utils.models.checks import check_answers, check_features
 
 METRICS = ["rmse", "train_acc", "test_acc"]
 POINT = ["dataset", "simulator", "p_label", "method"]
@@ -92,18 +93,21 @@ def _as_numbers(name: str, source: object) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError('Give data sets as ["Iris", "Wine"] or as {"a name": (X, y)}.')
     X, y = source
     try:
+        X = X.toarray() if sparse.issparse(X) else X
         if isinstance(X, pd.DataFrame):
             text = X.infer_objects().select_dtypes(exclude=["number", "bool"])
-            X = pd.get_dummies(X, columns=text.columns[text.nunique() <= MAX_CATEGORIES])
-        X = check_array(X.toarray() if sparse.issparse(X) else X, dtype=float, input_name="X")
+            categories = text.columns[text.nunique() <= MAX_CATEGORIES]
+            X = pd.get_dummies(X, columns=categories).rename(columns=str)
+        numbers = check_features(BaseEstimator(), X, reset=True)
         gold = Answers.from_matrix(y)
         if not len(X) == len(gold) == gold.n_answers or len(gold.classes) < 2:
             raise ValueError(f"y must give each of the {len(X)} rows one of two or more classes.")
         if gold.classes.dtype.kind == "f" and (gold.classes % 0.5).any():  # half stars may pass
             raise ValueError("y is continuous, but must name classes.")
+        gold = check_answers(gold, X, len(X))  # joined by index, as the models do it
     except (TypeError, ValueError) as error:
         raise ValueError(f"Data set {name!r}: {error}") from error
-    return X, gold.label
+    return numbers, gold.label[gold.item.argsort()]
 
 
 def run_repeat(

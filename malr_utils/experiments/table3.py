@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_array
 
 from malr_utils.answers import locate
 from malr_utils.data.turk import TurkData, load_music, load_sentiment
@@ -16,7 +16,7 @@ from malr_utils.experiments import settings as s
 from malr_utils.experiments.methods import Methods, by_name, fit_each, listed
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.features.text import lsa_features
-from malr_utils.models.checks import check_answers
+from malr_utils.models.checks import check_answers, check_features
 
 FEATURES = {"sentiment": "lsa", "music": "marsyas"}
 N_ITEMS = {"sentiment": 4999 + 5428, "music": 700 + 300}  # with fewer, a row is partial
@@ -26,7 +26,6 @@ def compare_turk(
     methods: Methods = s.TURK_METHODS,
     datasets: Mapping[str, TurkData | str] | Iterable[str] = ("sentiment", "music"),
     *,
-    features: str = "own",
     settings: s.Settings = s.TURK,
     n_jobs: int = -1,
 ) -> pd.DataFrame:
@@ -45,8 +44,8 @@ def compare_turk(
         tasks = [(dataset, data, other, settings) for other in others]
         parts += run_tasks(right_answers, tasks, dataset, n_jobs=n_jobs, outside_code=True)
         rows = pd.concat(map(accuracies, parts)).loc[list(methods)].reset_index(names="method")
-        rows.insert(0, "dataset", dataset)
-        rows.insert(1, "features", FEATURES[source] if isinstance(source, str) else features)
+        rows.insert(0, "dataset", str(dataset))
+        rows.insert(1, "features", FEATURES[source] if isinstance(source, str) else "own")
         n_train, n_test = np.shape(data.train)[0], np.shape(data.test)[0]
         partial = n_train + n_test < N_ITEMS.get(dataset, 0)
         rows = rows.merge(paper.TABLE_3, how="left")
@@ -72,9 +71,11 @@ def right_answers(
 ) -> dict[str, pd.DataFrame]:
     """For "train", "test" and "consensus": items with gold × methods, True where one is right."""
     methods = by_name(methods, (*s.METHODS, s.GOLD))
-    train, test = (check_array(X, "csr", dtype=float) for X in (data.train, data.test))
+    columns = BaseEstimator()  # remembers the training set's, for the test set to match
+    train = check_features(columns, data.train, reset=True)
+    test = check_features(columns, data.test, reset=False)
     if settings.standardise:
-        scaler = StandardScaler().fit(train)
+        scaler = StandardScaler(with_mean=isinstance(train, np.ndarray)).fit(train)
         train, test = scaler.transform(train), scaler.transform(test)
     answers = check_answers(data.answers, data.train, train.shape[0])
     if set(answers.classes) <= set(s.CLASS_ORDER.get(dataset, ())):
@@ -98,6 +99,7 @@ def right_answers(
 def _class_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray) -> pd.Series:
     """By row of `X`: NaN where gold is not known, and -1 for a class that no annotator gave."""
     items = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
+    gold = np.squeeze(gold) if gold is not None and np.ndim(gold) == 2 else gold  # one column
     labels = pd.Series(np.full(len(items), None) if gold is None else gold)
     by_item = isinstance(X, pd.DataFrame) and isinstance(gold, pd.Series | dict)
     if by_item and (labels.index.isin(items).all() or items.isin(labels.index).all()):
@@ -121,7 +123,7 @@ def table3_rows(
     dataset: str, features: str, data: TurkData, methods: Methods = s.TURK_METHODS
 ) -> pd.DataFrame:
     """`compare_turk` on one data set with one kind of features."""
-    return compare_turk(methods, {dataset: data}, features=features)
+    return compare_turk(methods, {dataset: data}).assign(features=features)
 
 
 def beside_paper(table3: pd.DataFrame, features: str) -> pd.DataFrame:

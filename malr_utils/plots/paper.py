@@ -28,6 +28,8 @@ def simulation_figure(
 
     `repeats` adds the annotators' true accuracies, and `references` its two level lines.
     """
+    if "metric" not in summary:
+        raise ValueError("This draws a summary: pass a per_repeat table through `summarise` first.")
     simulators = summary["simulator"].unique().tolist()
     if simulator not in (None, *simulators):
         raise ValueError(f"Unknown simulator {simulator!r}: this table has {simulators}.")
@@ -42,7 +44,7 @@ def simulation_figure(
             for method, line in points.groupby("method", sort=False):
                 style = method_style(method, methods.index(method))
                 ax.plot(line["p_label"], line["mean"], label=method, **style)
-                band = line["p_label"], line["ci_low"], line["ci_high"]
+                band = line["p_label"], line["ci_low"].clip(0), line["ci_high"].clip(0, 100)
                 ax.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0)
             if references is not None:
                 levels = references.query("dataset == @dataset and metric == @metric")

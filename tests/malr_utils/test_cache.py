@@ -20,7 +20,7 @@ def test_checkpoints_are_not_reused_after_any_change(tmp_path, monkeypatch):
     X, y = simulation.load_numbers("Iris")
     monkeypatch.setattr(simulation, "load_numbers", lambda _: (X + 1, y))
     assert count_after() == 3
-    monkeypatch.setattr(cache, "code_version", lambda: "edited")
+    monkeypatch.setattr(cache, "code_version", lambda source: "edited")
     assert count_after() == 4
 
 

@@ -19,10 +19,10 @@ from sklearn.preprocessing import StandardScaler
 
 from malr_utils import MALR, Answers, results, simulate
 from malr_utils.data.turk import TurkData
-from malr_utils.experiments import compare_simulated, compare_turk
+from malr_utils.experiments import claims, compare_simulated, compare_turk
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.simulation import references
-from malr_utils.plots.claims import table3_figure
+from malr_utils.plots.claims import leads_figure, table3_figure
 from malr_utils.plots.paper import simulation_figure
 
 X, y = load_iris(return_X_y=True)
@@ -136,6 +136,8 @@ def test_the_readers_own_simulator():
         ({"methods": ["MALR"]}, "'MVsoft', .*'MA-LR'"),
         ({"methods": {"m": s.GOLD}}, "Unknown method"),
         ({"methods": {"m": MALR}}, "'m' must be an object"),
+        ({"methods": [MALR()]}, "in a dict"),
+        ({"datasets": {"d": (pd.DataFrame({"id": map("i{}".format, range(150))}), y)}}, "'id'"),
         ({"datasets": ["iris"]}, "Iris, Parkinsons"),
         ({"datasets": (X, y)}, "a name"),
         ({"datasets": {"d": (X, y[1:])}}, "'d'.*150 rows"),
@@ -193,6 +195,37 @@ def test_stored_references_are_complete_and_current(name):
         np.testing.assert_allclose(references("Wine", n_jobs=1)["mean"], wine, atol=1e-4)
 
 
+def test_labels_in_another_order_are_joined_by_name_or_questioned():
+    def compare(X, y):
+        return compare_simulated("MVsoft", {"d": (X, y)}, **QUICK)
+
+    items = [f"item {n}" for n in range(150)]
+    shuffled = pd.Series(y, items).sample(frac=1, random_state=0)
+    pd.testing.assert_frame_equal(compare(pd.DataFrame(X, items), shuffled), compare(X, y))
+    with pytest.warns(UserWarning, match="order|position"):
+        compare(pd.DataFrame(X), pd.Series(y)[::-1])
+
+
+def test_checkpoints_may_be_named_by_a_string(tmp_path):
+    compare_simulated("MVsoft", "Iris", checkpoints=str(tmp_path), **QUICK)
+    assert len(list(tmp_path.iterdir())) == QUICK["repeats"]
+
+
+def test_a_band_of_two_repeats_stays_between_0_and_100():
+    table = compare_simulated("MVsoft", "Iris", **QUICK).assign(ci_low=-20.0, ci_high=120.0)
+    heights = simulation_figure(table).axes[2].collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (0, 100)
+
+
+def test_leads_are_drawn_for_any_data_sets_under_one_simulator():
+    datasets = dict.fromkeys("abcd", (X, y))
+    runs = compare_simulated(["MVsoft", "MVhard"], datasets, per_repeat=True, **QUICK)
+    (ax,) = leads_figure(claims.leads(runs, [("MVsoft", "MVhard")]), "title").axes
+    assert [text.get_text() for text in ax.get_legend().texts] == list(datasets)
+    with pytest.raises(ValueError, match="summarise"):
+        simulation_figure(runs)
+
+
 def test_the_figure_draws_any_method_and_the_references():
     table = compare_simulated({"_mine": Pool(), "MA-LR": "MA-LR"}, "Iris", **QUICK)
     levels = references("Iris", repeats=2, n_jobs=1)
@@ -231,6 +264,20 @@ def test_the_readers_own_crowd(crowd):
     assert table["test_acc"].nunique() == 1 and table["test_acc"].min() > 70
     assert table["consensus_acc"].isna().tolist() == [True, False]
     assert [line.get_ydata()[0] for line in table3_figure(table).axes[0].lines][-2] == "pool"
+
+
+def test_test_columns_in_another_order_are_refused(crowd):
+    train, test = (X.set_axis(list("abcd"), axis=1) for X in (crowd.train, crowd.test))
+    with pytest.raises(ValueError, match="same order"):
+        turk(replace(crowd, train=train, test=test[list("dcba")]))
+
+
+def test_sparse_features_gold_in_a_column_and_numbers_for_names():
+    features, Y = sparse.csr_array(X), np.c_[y, y]
+    data = TurkData(features, features, y[:, None], pd.DataFrame(y), Y)
+    table = compare_turk({1: "MVsoft"}, {2: data}, settings=replace(s.TURK, standardise=True))
+    assert table["train_acc"].item() == table["test_acc"].item() > 90
+    assert table3_figure(table).axes[0].get_title() == "2"
 
 
 def test_gold_is_joined_by_name_and_may_be_missing(crowd):
