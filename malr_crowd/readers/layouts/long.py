@@ -209,8 +209,6 @@ def _labels(
     named = [name for name in free if role(str(name).rstrip("0123456789")) == "label"]
     if request.layout == "one-hot":
         return [(ticked, None)] if (ticked := _tick_columns(rows, unknown, items)) else []
-    if len(named) == 2 and min(map(rows.groups, named)) == 1:
-        raise ValueError(f"{listing(named)} could each be the label. Choose with --label.")
     if len(named) > 1 or (named and (not unknown or rows.varies_within(named[0], *items))):
         return [(name, None) for name in named]
     varying = _varying(rows, [name for name in unknown if name not in named], items, who)

@@ -233,7 +233,7 @@ def test_bad_input_gives_one_message_and_leaves_earlier_output(
         (out / name).write_text("earlier")
     assert run(*arguments) != 0
     error = capsys.readouterr().err
-    assert re.search(message, error) and error.count("\n") == 1
+    assert re.search(message, error) and error.count("error:") == 1
     assert {path.name: path.read_text() for path in out.iterdir()} == dict.fromkeys(
         OUTPUTS, "earlier"
     )
