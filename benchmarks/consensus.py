@@ -11,11 +11,11 @@ from sklearn.preprocessing import scale
 from benchmarks.activeml import as_matrix
 from benchmarks.measure import Job, measure
 from malr_crowd import CrowdClassifier
-from malr_crowd.consensus.datasets import load_crowd
-from malr_crowd.consensus.text import tfidf
+from malr_crowd.consensus.evaluation.datasets import load_crowd
+from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
+from malr_crowd.consensus.labelling.text import tfidf
 from malr_utils import Answers
 from malr_utils.data.turk import load_music, load_sentiment
-from malr_utils.simulate import mixed_crowd
 from malr_utils.softmax import Matrix
 
 WITHOUT_FEATURES = ("ours", "crowd-kit DawidSkene", "crowd-kit MACE")

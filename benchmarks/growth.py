@@ -6,8 +6,8 @@ from scipy import sparse
 
 from benchmarks.measure import Job, measure
 from malr_crowd import CrowdClassifier
+from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
 from malr_utils import MALR, Raykar
-from malr_utils.simulate import mixed_crowd
 
 K, PER_ITEM = 10, 5
 MODELS = {model.__name__: model for model in (MALR, Raykar, CrowdClassifier)}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from malr_crowd.consensus.experiments import with_features
+from malr_crowd.consensus.evaluation.experiments import with_features
 
 
 def run() -> pd.DataFrame:

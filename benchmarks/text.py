@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 import malr_crowd.commands.fit  # noqa: F401 (off the clock, like scikit-learn's imports)
 from malr_crowd.commands.main import main
-from malr_crowd.consensus.text import tfidf
+from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
+from malr_crowd.consensus.labelling.text import tfidf
 from malr_utils import Answers
 from malr_utils.data.turk import load_sentiment
-from malr_utils.simulate import mixed_crowd
 
 N_ITEMS, N_CLASSES, N_WORDS, WORDS_PER_TEXT = 20_000, 3, 20_000, 12
 

@@ -7,23 +7,26 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# From a module, or one name in it, under `malr_utils` to its module under `malr_crowd`.
-MOVED = {
+# From one name, or a whole module, under `malr_utils` to its module under `malr_crowd`.
+NAMES = {
     "CrowdClassifier": "consensus.classifier",
     "read_answers": "readers",
+    "data.turk.load_crowd": "consensus.evaluation.datasets",
+    "features.text.tfidf": "consensus.labelling.text",
+    "simulate.mixed_crowd": "consensus.evaluation.simulated_crowds",
+}
+MODULES = {
     "agreement": "agreement",
     "agreement.tables": "agreement.tables",
     "agreement.tagged": "tagging.text",
     "agreement.tags": "agreement.entities",
     "cli": "commands.main",
     "data.ner": "tagging.datasets",
-    "data.turk.load_crowd": "consensus.datasets",
-    "experiments.crowd": "consensus.experiments",
+    "experiments.crowd": "consensus.evaluation.experiments",
     "experiments.sequences": "sequences.experiments",
-    "features.text.tfidf": "consensus.text",
     "models.crowd": "consensus.classifier",
     "plots.agreement": "agreement.plots",
-    "plots.crowd": "consensus.plots",
+    "plots.crowd": "consensus.evaluation.plots",
     "plots.sequences": "sequences.plots",
     "readers": "readers",
     "readers.conll": "tagging.conll",
@@ -34,7 +37,6 @@ MOVED = {
     "sequences.crf": "sequences.crf",
     "sequences.models": "sequences.models",
 }
-SINGLE_NAMES = {"CrowdClassifier", "read_answers", "data.turk.load_crowd", "features.text.tfidf"}
 
 
 def forward(module: str) -> Callable[[str], object]:
@@ -42,9 +44,9 @@ def forward(module: str) -> Callable[[str], object]:
 
     def find(name: str) -> object:
         path = f"{module}.{name}".removeprefix("malr_utils.")
-        if path in SINGLE_NAMES:
-            return getattr(import_module(f"malr_crowd.{MOVED[path]}"), name)
-        if path in MOVED:
+        if path in NAMES:
+            return getattr(import_module(f"malr_crowd.{NAMES[path]}"), name)
+        if path in MODULES:
             return import_module(f"{module}.{name}")
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
@@ -56,12 +58,12 @@ class MovedModules(MetaPathFinder, Loader):
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:  # type: ignore[override]
         package, _dot, path = name.partition(".")
-        if package == "malr_utils" and path in MOVED.keys() - SINGLE_NAMES:
+        if package == "malr_utils" and path in MODULES:
             return ModuleSpec(name, self, is_package=True)
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        new = import_module(f"malr_crowd.{MOVED[module.__name__.removeprefix('malr_utils.')]}")
+        new = import_module(f"malr_crowd.{MODULES[module.__name__.removeprefix('malr_utils.')]}")
         moved_apart = forward(module.__name__)
         vars(module).update(
             __all__=getattr(new, "__all__", [name for name in vars(new) if name[0] != "_"]),

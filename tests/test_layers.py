@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import malr_utils
-from malr_utils.moved import MOVED, SINGLE_NAMES
+from malr_utils.moved import MODULES, NAMES
 
 
 def loaded_by(code):
@@ -54,12 +54,10 @@ sys.exit(main(["fit", "a.csv", "--out", "b"]))
     assert (run.returncode, run.stderr) == (128 + signal.SIGINT, "malr fit: interrupted\n")
 
 
-@pytest.mark.parametrize("path", MOVED)
-def test_every_moved_path_leads_to_the_new_objects(path):
-    old, new = (
-        pkgutil.resolve_name(n) for n in (f"malr_utils.{path}", f"malr_crowd.{MOVED[path]}")
-    )
-    if path in SINGLE_NAMES:
+@pytest.mark.parametrize(("path", "target"), (MODULES | NAMES).items())
+def test_every_moved_path_leads_to_the_new_objects(path, target):
+    old, new = (pkgutil.resolve_name(n) for n in (f"malr_utils.{path}", f"malr_crowd.{target}"))
+    if path in NAMES:
         assert old is getattr(new, path.rpartition(".")[2])
     else:
         assert old.__all__ and all(getattr(old, n) is getattr(new, n) for n in old.__all__)

@@ -12,9 +12,10 @@ import pandas as pd
 from malr_crowd.commands import reading
 from malr_crowd.commands.flags.labels import OUTPUTS
 from malr_crowd.commands.outputs import check_outputs
-from malr_crowd.consensus import report, saved
+from malr_crowd.consensus import report
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_crowd.consensus.labeller import Labeller
+from malr_crowd.consensus.labelling import saved
+from malr_crowd.consensus.labelling.labeller import Labeller
 from malr_crowd.readers import read_features, read_gold
 from malr_crowd.readers.names import count, listing
 from malr_utils.answers import Answers

@@ -8,8 +8,9 @@ from pathlib import Path
 from malr_crowd.commands.flags.labels import OUTPUTS
 from malr_crowd.commands.new_items import read_new_items
 from malr_crowd.commands.outputs import check_outputs
-from malr_crowd.consensus import report, saved
-from malr_crowd.consensus.labeller import Labeller
+from malr_crowd.consensus import report
+from malr_crowd.consensus.labelling import saved
+from malr_crowd.consensus.labelling.labeller import Labeller
 from malr_crowd.readers.names import count
 from malr_utils.files import atomic
 from malr_utils.progress import progress

@@ -7,7 +7,7 @@ from malr_crowd.consensus.ballot import Ballot
 from malr_crowd.consensus.confidence import gold_accuracy
 from malr_crowd.consensus.votes import Tally
 from malr_utils.answers import Answers
-from malr_utils.models.base import top_class
+from malr_utils.models.interface import top_class
 
 MIN_ALPHA = 0.1
 MIN_ALPHA_ERRORS = 2  # standard errors above zero

@@ -2,37 +2,34 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from malr_crowd.consensus.ballot import count_once
 from malr_crowd.consensus.confidence import Softening, calibrate_on_gold, gold_accuracy, soften
 from malr_crowd.consensus.crossfit import Folds
-from malr_crowd.consensus.findings import findings
+from malr_crowd.consensus.diagnosis import diagnose
+from malr_crowd.consensus.gold import Gold, gold_classes
 from malr_crowd.consensus.hints import add_features
 from malr_crowd.consensus.pooling import pooled_confusions
 from malr_crowd.consensus.votes import Tally, tally, with_gold
 from malr_utils.answers import Answers, locate
 from malr_utils.models import checks
-from malr_utils.models.base import safe_log, top_class
+from malr_utils.models.base import safe_log
+from malr_utils.models.interface import LinearClassifier, share_predicted, top_class
 from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
 from malr_utils.models.types import Classes, Features, Labels, Seed
 from malr_utils.progress import progress
-from malr_utils.softmax import Matrix, class_probabilities
+from malr_utils.softmax import Matrix
 
 MAX_CONFUSION_CELLS = 25_000_000  # a fit holds five such arrays, of 200 MB each
 
-Gold: TypeAlias = dict | pd.Series | ArrayLike | None
 
-
-class CrowdClassifier(ClassifierMixin, BaseEstimator):
+class CrowdClassifier(LinearClassifier):
     """Labels, a classifier and advice on each annotator, with nothing to tune.
 
     Parameters
@@ -74,11 +71,12 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
         """`X` may be None. `gold` maps some items to their true labels (a dict or a Series),
         or is a vector with None for "not known".
         """
-        for fitted in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, fitted)  # a fit without features must not keep an earlier classifier
+        self._forget()
         features = None if X is None else checks.check_features(self, X, reset=True)
         answers = checks.check_answers(y, X, None if features is None else features.shape[0])
-        answers, truth = _read_gold(checks.check_classes(answers, self.classes), gold, self.classes)
+        answers, truth = gold_classes(
+            checks.check_classes(answers, self.classes), gold, self.classes
+        )
         _check_sizes(answers, features)
         known = (answers.per_item > 0) | (truth >= 0)
         given, truth = answers.only_items(known), truth[known]
@@ -111,7 +109,7 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
         self.twins_ = [given.annotators[group].tolist() for group in ballot.twins.proven]
         self.gold_accuracy_ = gold_accuracy(blind, truth)
         self._annotator_names = given.annotators
-        self._annotator_columns, self.warnings_ = findings(
+        self._annotator_columns, self.warnings_ = diagnose(
             given, ballot, votes, truth, hints, blind
         )
         return self
@@ -135,44 +133,22 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
             message = f"EM had not settled after max_iter={self.max_iter} rounds."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-    @property
-    def annotators_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
-
-    def _log_proba(self, X: Matrix) -> np.ndarray:
-        return class_probabilities(self.coef_ @ X.T + self.intercept_[:, None])[1].T
-
     def predict_log_proba(self, X: Features) -> np.ndarray:
         check_is_fitted(self)
         if not hasattr(self, "coef_"):
             raise ValueError("This model was fitted without features: see its consensus_.")
-        return self._log_proba(checks.check_features(self, X, reset=False))
-
-    def predict_proba(self, X: Features) -> np.ndarray:
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: Features) -> np.ndarray:
-        log_proba = self.predict_log_proba(X)
-        return self.classes_[top_class(log_proba)]
+        return super().predict_log_proba(X)
 
     def score(self, X: Features | None, y: Labels, sample_weight: ArrayLike | None = None) -> float:
         """The share of the answers in `y` that are predicted. `sample_weight` is by item.
 
         With `X=None`, each is predicted from the other answers that `y` has for its item.
         """
-        if X is None:
-            answers = checks.check_answers(y, None, None)
-            predicted = self._predict_from_other_answers(answers)
-        else:
-            by_item = top_class(self.predict_log_proba(X))
-            answers = checks.check_answers(y, X, len(by_item))
-            predicted = by_item[answers.item]
-        label = locate(answers.classes, self.classes_)[answers.label]
-        if (label < 0).all():
-            warnings.warn("No label in y is one of the model's classes.", stacklevel=2)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
-        return float(np.average(predicted == label, weights=weights))
+        if X is not None:
+            return super().score(X, y, sample_weight)
+        answers = checks.check_answers(y, None, None)
+        predicted = self._predict_from_other_answers(answers)
+        return share_predicted(answers, predicted, self.classes_, sample_weight)
 
     def _predict_from_other_answers(self, answers: Answers) -> np.ndarray:
         names, answers = self.annotators_.index, answers.with_classes(self.classes_)
@@ -182,26 +158,6 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):
         log_joint = self._log_shares + vote_log_likelihood(answers, confusion)
         log_answer = safe_log(confusion)[answers.annotator, :, answers.label]
         return top_class(log_joint[answers.item] - log_answer)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
-def _read_gold(answers: Answers, gold: Gold, classes: Classes) -> tuple[Answers, np.ndarray]:
-    """The answers, with any class that only gold uses, and each item's gold class or -1."""
-    truth = np.full(len(answers), -1)
-    if gold is None:
-        return answers, truth
-    item, labels = checks.check_gold(gold, answers)
-    if new := labels[locate(labels, answers.classes) < 0].unique().tolist():
-        if classes is not None:
-            raise ValueError(f"The gold label {new[0]!r} is not in classes.")
-        warnings.warn(f"Nobody chose the gold labels {new}; they become classes.", stacklevel=3)
-        answers = answers.with_classes(pd.factorize(pd.Index([*answers.classes, *new]), True)[1])
-    truth[item] = locate(labels, answers.classes)
-    return answers, truth
 
 
 def _check_sizes(answers: Answers, features: Matrix | None) -> None:

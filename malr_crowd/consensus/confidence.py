@@ -11,7 +11,8 @@ from scipy import stats
 from scipy.optimize import minimize_scalar
 
 from malr_crowd.consensus.votes import Tally
-from malr_utils.models.base import normalise, safe_log, top_class
+from malr_utils.models.base import normalise, safe_log
+from malr_utils.models.interface import top_class
 
 # With no item answered twice, this share of the labels is taken to be wrong, on top of the rest.
 UNCHECKED_ERROR, UNCHECKED_ITEMS = 0.1, 10  # and that many checked items halve it
@@ -21,7 +22,7 @@ GOLD_PRIOR_SD = 0.5  # of the logarithm of the power that gold chooses
 
 
 class Softening(NamedTuple):
-    """The defaults minimise the log loss on twelve crowds: see `held_out.py`."""
+    """The defaults minimise the log loss on twelve crowds: see `evaluation/held_out.py`."""
 
     power: float = 0.48  # on the model's probabilities, for an item with one answer
     overlap: float = 0.15  # n answers are worth n / (1 + overlap × (n - 1)) independent ones

@@ -13,14 +13,15 @@ from scipy.stats import binom
 from malr_crowd.consensus.confusions import sum_rows, weigh_by_other_items
 from malr_crowd.consensus.pooling import confusion_prior
 from malr_utils.answers import Answers
-from malr_utils.models.base import TIE, normalise, safe_log
+from malr_utils.models.base import normalise, safe_log
+from malr_utils.models.interface import TIE
 
 N_KINDS = 3
 ROUNDS = 30  # a fixed number: later rounds only trade items between the kinds of a class
 
 
 class KindPrior(NamedTuple):
-    """Chosen on twelve crowds with gold, and judged on those left out: see `held_out.py`."""
+    """Chosen on twelve crowds with gold, judged on those left out: see `evaluation/held_out.py`."""
 
     strength: float = 2  # of a row's prior, in answers per class
     anchor: float = 1  # the weight of the majority vote's class shares, against the model's own

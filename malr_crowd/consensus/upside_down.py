@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import majority_vote, top_class
+from malr_utils.models.base import majority_vote
+from malr_utils.models.interface import top_class
 
 CLEAR = 2.576  # standard errors, in a sign test
 

@@ -9,7 +9,8 @@ from malr_crowd.consensus.confusions import ConfusionFit, fit_confusions
 from malr_crowd.consensus.kinds import KindPrior, fit_kinds
 from malr_crowd.consensus.upside_down import contradicts_vote, turn_over
 from malr_utils.answers import Answers
-from malr_utils.models.base import majority_vote, normalise, safe_log, top_class
+from malr_utils.models.base import majority_vote, normalise, safe_log
+from malr_utils.models.interface import top_class
 from malr_utils.models.raykar import confusion_counts
 
 MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time

@@ -1,4 +1,4 @@
-"""The EM loop that all the models share, with scikit-learn's interface around it."""
+"""The EM loop that all the models share."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -6,23 +6,16 @@ from collections.abc import Hashable
 from typing import Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from malr_utils.answers import Answers, locate
+from malr_utils.answers import Answers
 from malr_utils.models import checks
+from malr_utils.models.interface import LinearClassifier, top_class
 from malr_utils.models.types import Classes, Classifier, Features, Labels
-from malr_utils.progress import progress
-from malr_utils.softmax import Matrix, SoftmaxSolver, class_probabilities
-
-TIE = 1e-9  # scores as close as this differ by rounding alone
+from malr_utils.softmax import Matrix, SoftmaxSolver
 
 
-class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
+class EMClassifier(LinearClassifier, ABC):
     """A classifier learnt from several annotators. A model supplies the four abstract steps.
 
     Attributes after `fit`:
@@ -35,14 +28,11 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     n_iter_, converged_ : the rounds run, and whether the likelihood had settled.
     """
 
-    coef_: np.ndarray
-    intercept_: np.ndarray
     prior_sd: float
     classes: Classes
     reference_class: Hashable
     max_iter: int
     tol: float
-    verbose = False
     solver_class = SoftmaxSolver  # logistic regression; benchmarks put a rival's here
 
     @abstractmethod
@@ -78,8 +68,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
         weights = None
         if start is not None and hasattr(start, "coef_"):
             weights = np.column_stack([start.coef_, start.intercept_])
-        for fitted in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, fitted)  # nothing of an earlier fit may pass for this one's
+        self._forget()
         checks.check_parameters(self)
         features, answers = checks.check_training_data(self, X, y, self.classes)
         self.classes_ = answers.classes
@@ -99,8 +88,7 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _run_em(self, answers: Answers, classifier: Classifier) -> None:
         targets = self._start(answers)
         self.history_: list[float] = []
-        rounds = range(self.max_iter)
-        for _ in progress(iter(rounds), "Fitting", unit=" rounds") if self.verbose else rounds:
+        for _ in range(self.max_iter):
             classifier.fit(targets)  # M-step: equation 14
             self._update_annotators(answers, classifier.log_proba)
             targets, log_likelihood = self._e_step(answers, classifier.log_proba)
@@ -116,9 +104,6 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
             message = f"EM had not settled after max_iter={self.max_iter} rounds."
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
-    def _log_proba(self, X: Matrix) -> np.ndarray:
-        return class_probabilities(self.coef_ @ X.T + self.intercept_[:, None])[1].T
-
     def _summarise(self, answers: Answers, log_proba: np.ndarray) -> None:
         self.items_ = answers.items
         self.consensus_proba_ = self._consensus(answers, log_proba)
@@ -128,45 +113,6 @@ class EMClassifier(ClassifierMixin, BaseEstimator, ABC):
             "n_answers": answers.per_annotator,
             **self._describe_annotators(answers),
         }
-
-    @property
-    def annotators_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
-
-    def predict_log_proba(self, X: Features) -> np.ndarray:
-        check_is_fitted(self)
-        return self._log_proba(checks.check_features(self, X, reset=False))
-
-    def predict_proba(self, X: Features) -> np.ndarray:
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: Features) -> np.ndarray:
-        log_proba = self.predict_log_proba(X)
-        return self.classes_[top_class(log_proba)]
-
-    def score(self, X: Features, y: Labels, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the answers in `y` that match the predictions, so no gold is needed.
-
-        For a vector of labels this is the accuracy. `sample_weight` is by item.
-        """
-        predicted = top_class(self.predict_log_proba(X))
-        answers = checks.check_answers(y, X, len(predicted))
-        label = locate(answers.classes, self.classes_)[answers.label]
-        if (label < 0).all():
-            warnings.warn("No label in y is one of the model's classes.", stacklevel=2)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
-        return float(np.average(predicted[answers.item] == label, weights=weights))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
-def top_class(scores: np.ndarray) -> np.ndarray:
-    """Each row's best column. A tie goes to the first, whatever rounding did to it."""
-    return (scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
 
 
 def majority_vote(answers: Answers, ties: str) -> np.ndarray:

@@ -7,7 +7,6 @@ from types import UnionType
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
@@ -138,29 +137,6 @@ def check_reference_class(name: Hashable, classes: np.ndarray) -> int | None:
     if position == -1:
         raise ValueError(f"reference_class={name!r} is not a class.")
     return position
-
-
-def check_gold(
-    gold: dict | pd.Series | ArrayLike, answers: Answers
-) -> tuple[np.ndarray, pd.Series]:
-    """The positions of the items that have a gold label, and those labels."""
-    if isinstance(gold, pd.DataFrame):
-        if gold.shape[1] != 1:
-            raise ValueError(f"gold must have one column of labels, not {gold.shape[1]}.")
-        gold = gold.iloc[:, 0]
-    labels = pd.Series(gold)
-    if isinstance(gold, dict | pd.Series) and not labels.index.equals(answers.items):
-        item = locate(labels.index, answers.items)
-    elif len(labels) == len(answers):
-        item = np.arange(len(answers))
-    else:
-        raise ValueError("gold must map items to labels, or have one entry for each item.")
-    item, labels = item[labels.notna().to_numpy()], labels.dropna()
-    if (item < 0).any():
-        raise ValueError(f"The gold item {labels.index[item < 0].tolist()[0]!r} is not an item.")
-    if (counts := labels.groupby(item).nunique()).max() > 1:
-        raise ValueError(f"Item {answers.items.tolist()[counts.idxmax()]!r} has two gold labels.")
-    return item, labels
 
 
 def check_weights(n_features: int, n_classes: int) -> None:

@@ -17,7 +17,8 @@ from sklearn.utils import Tags, get_tags
 
 from malr_utils.answers import Answers
 from malr_utils.models.adapter import EstimatorAdapter, estimator_log_proba
-from malr_utils.models.base import EMClassifier, majority_vote, normalise, safe_log, top_class
+from malr_utils.models.base import EMClassifier, majority_vote, normalise, safe_log
+from malr_utils.models.interface import top_class
 from malr_utils.models.types import Classes, Seed
 from malr_utils.softmax import Matrix
 

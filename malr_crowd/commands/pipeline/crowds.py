@@ -1,7 +1,7 @@
 """`CrowdClassifier` on real and simulated crowds."""
 
 from malr_crowd.commands.pipeline.run import Reproduction
-from malr_crowd.consensus import experiments
+from malr_crowd.consensus.evaluation import experiments
 from malr_utils import results
 
 

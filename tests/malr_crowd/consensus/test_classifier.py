@@ -12,14 +12,14 @@ from malr_crowd.consensus.annotators import accuracy_interval
 from malr_crowd.consensus.cautions import agreement
 from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import cross_fit
-from malr_crowd.consensus.experiments import simulated_crowds
-from malr_crowd.consensus.held_out import held_out_crowds
+from malr_crowd.consensus.evaluation.experiments import simulated_crowds
+from malr_crowd.consensus.evaluation.held_out import held_out_crowds
+from malr_crowd.consensus.evaluation.simulated_crowds import blurred_classes, mixed_crowd
 from malr_crowd.consensus.kinds import KindPrior
 from malr_crowd.consensus.pooling import learn_strength
-from malr_crowd.consensus.simulate import blurred_classes
 from malr_crowd.consensus.votes import tally
 from malr_utils import Answers, results
-from malr_utils.simulate import label_flips, mixed_crowd
+from malr_utils.simulate import label_flips
 
 
 def crowd(p_flip, K=3, n=400, shares=None, seed=0):

@@ -8,9 +8,14 @@ from scipy.optimize import minimize
 
 from malr_crowd.consensus.ballot import count_once
 from malr_crowd.consensus.confidence import Softening, soften
-from malr_crowd.consensus.findings import findings
+from malr_crowd.consensus.diagnosis import diagnose
+from malr_crowd.consensus.evaluation.scores import (
+    agreement_with_gold,
+    log_loss,
+    score_intervals,
+    score_labels,
+)
 from malr_crowd.consensus.kinds import KindPrior
-from malr_crowd.consensus.scores import agreement_with_gold, log_loss, score_intervals, score_labels
 from malr_crowd.consensus.votes import Tally, tally
 from malr_utils.answers import Answers
 
@@ -46,7 +51,7 @@ def held_out_crowds(
         for name in [name for name in crowds if family[name] == left_out]:
             (answers, truth), votes = crowds[name], tallies[name, prior]
             proba = soften(votes, None, softening)
-            columns, _ = findings(answers, ballots[name], votes, no_gold[name], None, proba)
+            columns, _ = diagnose(answers, ballots[name], votes, no_gold[name], None, proba)
             intervals = score_intervals(columns, agreement_with_gold(answers, truth))
             scores.append({"dataset": name} | score_labels(answers, proba, truth) | intervals)
     return pd.DataFrame(scores), pd.DataFrame(constants)

@@ -6,15 +6,22 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd import CrowdClassifier
-from malr_crowd.consensus.datasets import FAMILIES, PUBLISHED, load_crowd
-from malr_crowd.consensus.held_out import held_out_crowds
-from malr_crowd.consensus.scores import agreement_with_gold, score_intervals, score_labels
-from malr_crowd.consensus.simulate import blurred_classes, blurred_grades
-from malr_crowd.consensus.text import tfidf
+from malr_crowd.consensus.evaluation.datasets import FAMILIES, PUBLISHED, load_crowd
+from malr_crowd.consensus.evaluation.held_out import held_out_crowds
+from malr_crowd.consensus.evaluation.scores import (
+    agreement_with_gold,
+    score_intervals,
+    score_labels,
+)
+from malr_crowd.consensus.evaluation.simulated_crowds import (
+    blurred_classes,
+    blurred_grades,
+    mixed_crowd,
+)
+from malr_crowd.consensus.labelling.text import tfidf
 from malr_utils.answers import Answers, locate
 from malr_utils.data.turk import load_music, load_sentiment
 from malr_utils.experiments.simulation import generator
-from malr_utils.simulate import mixed_crowd
 
 SIMULATED_CROWDS = [(800, 80, 2, 5), (500, 60, 3, 4), (1000, 100, 10, 5)]  # as in `mixed_crowd`
 VARIED_CROWDS = {

@@ -9,10 +9,11 @@ from malr_crowd.consensus.ballot import Ballot
 from malr_crowd.consensus.confusions import batches
 from malr_crowd.consensus.votes import Tally, gold_hints, with_gold
 from malr_utils.answers import Answers
-from malr_utils.models.base import normalise, top_class
+from malr_utils.models.base import normalise
+from malr_utils.models.interface import top_class
 
 
-def findings(
+def diagnose(
     given: Answers,
     ballot: Ballot,
     votes: Tally,

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import majority_vote, top_class
+from malr_utils.models.base import majority_vote
+from malr_utils.models.interface import top_class
 
 FLOOR = 1e-6  # on a probability, so that one sure mistake cannot decide the log loss
 MIN_GRADED = 20  # answers on gold items; with fewer, any interval is wide enough to cover

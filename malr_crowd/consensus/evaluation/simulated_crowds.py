@@ -1,4 +1,4 @@
-"""Simulated crowds whose annotators share mistakes, because they all see the same blurred item."""
+"""Simulated crowds. In the blurred ones all see the same blurred item, and so share mistakes."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,32 @@ import pandas as pd
 from malr_utils.answers import Answers
 
 Crowd = tuple[Answers, np.ndarray]  # with each item's true class
+
+
+def mixed_crowd(
+    n_items: int, n_annotators: int, n_classes: int, per_item: int, rng: np.random.Generator
+) -> tuple[Answers, np.ndarray, np.ndarray]:
+    """A crowd like a real one: the answers, the true labels and each annotator's true accuracy.
+
+    Workloads are very uneven. Of the annotators, 55% are careful, 20% lean toward one class, 15%
+    guess, and 10% always give the same label.
+    """
+    K, R = n_classes, n_annotators
+    skill = rng.beta(8, 2, (R, 1, 1))
+    careful = skill * np.eye(K) + (1 - skill) * (1 - np.eye(K)) / (K - 1)
+    constant = np.eye(K)[rng.integers(K, size=(R, 1))].repeat(K, axis=1)
+    kinds = np.array([careful, 0.6 * careful + 0.4 * constant, np.full((R, K, K), 1 / K), constant])
+    confusion = kinds[rng.choice(4, R, p=[0.55, 0.2, 0.15, 0.1]), np.arange(R)]
+
+    truth, workload = rng.integers(K, size=n_items), rng.lognormal(0, 1.2, R)
+    drawn = rng.choice(R, (n_items, per_item), p=workload / workload.sum())
+    item, annotator = np.divmod(np.unique(np.arange(n_items)[:, None] * R + drawn), R)
+    label, dice = np.zeros(len(item), dtype=int), rng.random(len(item))
+    for cumulative in np.moveaxis(confusion.cumsum(axis=2), 2, 0)[:-1]:
+        label += dice >= cumulative[annotator, truth[item]]
+    names = pd.RangeIndex(n_items), pd.RangeIndex(R), np.arange(K)
+    answers = Answers(item, annotator, label, *names, aligned=True)
+    return answers, truth, np.einsum("rkk->r", confusion) / K
 
 
 def blurred_classes(

@@ -12,14 +12,21 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from malr_crowd.consensus import saved
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_crowd.consensus.encoder import Encoder
-from malr_crowd.consensus.inputs import Columns, Given, Items, Words, as_items, batches, index_of
+from malr_crowd.consensus.labelling import saved
+from malr_crowd.consensus.labelling.encoder import Encoder
+from malr_crowd.consensus.labelling.inputs import (
+    Columns,
+    Given,
+    Items,
+    Words,
+    as_items,
+    batches,
+    index_of,
+)
 from malr_crowd.readers.names import listing
-from malr_utils.answers import locate
 from malr_utils.models import checks
-from malr_utils.models.base import top_class
+from malr_utils.models.interface import share_predicted, top_class
 from malr_utils.models.types import Classes, Labels, Seed
 
 KINDS: dict[str, type[Words | Columns | Encoder]] = {
@@ -133,11 +140,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         items = as_items(X)
         predicted = top_class(self.predict_proba(items))
         answers = checks.check_answers(y, items, len(predicted))
-        label = locate(answers.classes, self.classes_)[answers.label]
-        if (label < 0).all():
-            warnings.warn("No label in y is one of the model's classes.", stacklevel=2)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[answers.item]
-        return float(np.average(predicted[answers.item] == label, weights=weights))
+        return share_predicted(answers, predicted[answers.item], self.classes_, sample_weight)
 
     def describe(self) -> str:
         """In a sentence or two, how far its labels for new items can be trusted."""

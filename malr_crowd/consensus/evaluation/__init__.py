@@ -1,0 +1,1 @@
+"""How well `CrowdClassifier` does: crowds with known truth, scores, experiments and figures."""
