@@ -16,12 +16,15 @@ from malr_utils.files import atomic
 from malr_utils.progress import progress
 
 SHOWN_CLASSES = 10
+OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".tsv", ".parquet")
 
 
 def run(args: argparse.Namespace) -> None:
     model_file = _find_model(args.model)
     if not args.items.is_file():
         raise ValueError(f"There is no file of new items at {args.items}.")
+    if args.out.suffix.lower() in OTHER_FORMATS:
+        raise ValueError(f"The output is CSV: end --out in .csv, not {args.out.suffix}.")
     check_outputs([args.out], [args.items, model_file, *map(model_file.with_name, OUTPUTS)])
     labeller = Labeller.load(model_file, embed=args.embed, verbose=True)
     notes: list[str] = []

@@ -12,6 +12,7 @@ from malr_utils.models.interface import top_class
 MIN_ALPHA = 0.1
 MIN_ALPHA_ERRORS = 2  # standard errors above zero
 MAX_SWAY = 0.2  # the share of the labels that may hang on one annotator
+MIN_UNANIMOUS = 50  # items outside the commonest class: people would differ on one of so many
 MAX_NAMES = 5
 
 
@@ -98,29 +99,54 @@ def against_gold(proba: np.ndarray, truth: np.ndarray) -> list[str]:
     ]
 
 
-def not_counted(given: Answers, ballot: Ballot) -> list[str]:
-    """Who was counted once, who perhaps should be, and who was set aside."""
-    names = given.annotators
-    said = [
-        f"{_listed(names[group])} give nearly the same answers, mistakes included, and are "
-        "counted as one annotator."
-        for group in ballot.twins.proven
-    ] + [
-        f"{_listed(names[group])} give nearly the same answers. Too few others answered to tell "
-        "experts from copies, so the confidence allows for both. If they are copies, keep only one."
+def never_differ(given: Answers, ballot: Ballot) -> list[str]:
+    """Experts and copies look alike, if there is nobody else."""
+    counted = ballot.answers
+    shared = counted.per_item > 1
+    votes = counted.votes()[shared]
+    n_unusual = len(votes) - np.count_nonzero(votes, axis=0).max()
+    if n_unusual < MIN_UNANIMOUS or np.count_nonzero(votes) > len(votes):
+        return []
+    heard = (ballot.source >= 0) & shared[given.item]
+    who = "The annotators"
+    if not given.anonymous:
+        who = _listed(given.annotators[given.sum_by_annotator(heard) > 0])
+    return [
+        f"{who} agree on every one of {len(votes):,} items. If they are copies, such as one model "
+        "run twice, nothing has checked the labels, and the confidence is far too high."
+    ]
+
+
+def maybe_copies(given: Answers, ballot: Ballot) -> list[str]:
+    return [
+        f"{_listed(given.annotators[group])} give nearly the same answers. Too few others answered "
+        "to tell experts from copies, so the confidence allows for both. If they are copies, keep "
+        "only one."
         for group in ballot.twins.untestable
+    ]
+
+
+def unheard(given: Answers, ballot: Ballot) -> list[str]:
+    if not (n := np.sum((given.per_item > 0) & (ballot.answers.per_item == 0))):
+        return []
+    return [
+        f"Only annotators whose answers are not counted saw {n:,} of the items, so those labels "
+        "are guesses."
+    ]
+
+
+def not_counted(given: Answers, ballot: Ballot) -> list[str]:
+    """What the model has put right: who was counted once, and who was set aside."""
+    said = [
+        f"{_listed(given.annotators[group])} give nearly the same answers, mistakes included, and "
+        "are counted as one annotator."
+        for group in ballot.twins.proven
     ]
     if ballot.stuck.any():
         said.append(
-            f"The answers of {_listed(names[ballot.stuck])} are not counted: they seem to give "
-            "one label whatever the item."
+            f"The answers of {_listed(given.annotators[ballot.stuck])} are not counted: they seem "
+            "to give one label whatever the item."
         )
-    if unheard := np.sum((given.per_item > 0) & (ballot.answers.per_item == 0)):
-        said[-1] += (
-            f" That leaves no answer for {unheard:,} of the items, whose labels are guesses."
-        )
-    if given.anonymous:
-        said.append("The annotators have no names, so there are no verdicts or advice on them.")
     return said
 
 

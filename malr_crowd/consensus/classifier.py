@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from malr_crowd.consensus.ballot import count_once
+from malr_crowd.consensus.cautions import not_counted
 from malr_crowd.consensus.confidence import Softening, calibrate_on_gold, gold_accuracy, soften
 from malr_crowd.consensus.crossfit import Folds
 from malr_crowd.consensus.diagnosis import diagnose
@@ -44,6 +45,7 @@ class CrowdClassifier(LinearClassifier):
     consensus_, consensus_proba_, confidence_ : each item's label, the probability of each class,
         and that of the label.
     warnings_ : sentences to read before trusting the labels, gravest first.
+    doubts_ : those of them that tell of something that the model could not put right.
     annotators_ : n_answers, accuracy, its 95% interval (low, high), verdict, skill, advice, reason.
     confusion_ : `[r, k, j]` is the probability that annotator r answers j when the truth is k.
     twins_ : lists of annotators who are near copies, and were counted once.
@@ -109,9 +111,8 @@ class CrowdClassifier(LinearClassifier):
         self.twins_ = [given.annotators[group].tolist() for group in ballot.twins.proven]
         self.gold_accuracy_ = gold_accuracy(blind, truth)
         self._annotator_names = given.annotators
-        self._annotator_columns, self.warnings_ = diagnose(
-            given, ballot, votes, truth, hints, blind
-        )
+        self._annotator_columns, self.doubts_ = diagnose(given, ballot, votes, truth, hints, blind)
+        self.warnings_ = self.doubts_ + not_counted(given, ballot)
         return self
 
     def _rounds(self) -> Iterable[int]:

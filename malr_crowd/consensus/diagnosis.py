@@ -1,4 +1,4 @@
-"""What a fit says about the annotators and about itself: `annotators_` and `warnings_`."""
+"""What a fit says about the annotators and about itself: `annotators_` and `doubts_`."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def diagnose(
     hints: np.ndarray | None,
     blind: np.ndarray,
 ) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The columns of `annotators_`, and the warnings, gravest first.
+    """The columns of `annotators_`, and `doubts_`, gravest first.
 
     `truth` is each item's gold class or -1, `hints` the features' log-likelihood if there are any,
     and `blind` the calibrated probabilities before gold overrules them.
@@ -52,15 +52,17 @@ def diagnose(
         columns |= advise(columns, given.sum_by_annotator(witnessed), ballot, supported)
         in_doubt = not (votes.turned_over or has_gold)
         about_annotators = decides + (cautions.two_camps(columns["verdict"]) if in_doubt else [])
-    warnings = [
+    doubts = [
         *cautions.no_consensus(alpha, error, given.ordered),
         *cautions.against_gold(blind, truth),
         *cautions.upside_down(votes),
         *about_annotators,
         *cautions.unchecked(ballot.answers),
-        *cautions.not_counted(given, ballot),
+        *([] if (truth >= 0).any() else cautions.never_differ(given, ballot)),
+        *cautions.maybe_copies(given, ballot),
+        *cautions.unheard(given, ballot),
     ]
-    return {"n_answers": given.per_annotator} | columns, warnings
+    return {"n_answers": given.per_annotator} | columns, doubts
 
 
 def _without_each_answer(

@@ -60,8 +60,14 @@ def _alike(answers: Answers, votes: np.ndarray) -> list[np.ndarray]:
     paired, (row, column) = np.unique(np.array([first, second]), return_inverse=True)
     shared = (met[paired] @ met[paired].T)[row, column]
     apart = np.where(shared >= MIN_SHARED, 1 - agreed.data[enough] / shared, 1)
-    against = size - votes[answers.item, answers.label]
-    usual = answers.sum_by_annotator(against) / np.maximum(answers.sum_by_annotator(size - 1), 1)
+    disputed = answers.sum_by_annotator(size - votes[answers.item, answers.label])
+    compared = answers.sum_by_annotator(size - 1)
+    # Copies who fill most of an annotator's items would pass for the crowd, so they are left out.
+    near = apart < MAX_APART
+    pair = np.concatenate([first[near], second[near]])
+    n_near, n_apart = (np.bincount(pair, np.tile(n[near], 2), R) for n in (shared, shared * apart))
+    swamped = (2 * n_near > compared) & (compared - n_near >= MIN_SHARED)
+    usual = (disputed - swamped * n_apart) / np.maximum(compared - swamped * n_near, 1)
     close = apart < np.minimum(np.minimum(usual[first], usual[second]) / CLOSER, MAX_APART) - 1e-9
     links = sparse.coo_array((close[close], (first[close], second[close])), (R, R))
     group = connected_components(links, directed=False)[1]

@@ -15,6 +15,7 @@ from malr_utils.models.raykar import confusion_counts
 
 MAX_CLASSES_FOR_KINDS = 6  # beyond it their weight is too small to be worth their time
 KIND_PRIOR = KindPrior()
+ANSWERS_PER_CELL = 10  # of the crowd's matrix, for its pattern of errors to be taken as it is
 LONE_DOUBT = 0.2  # a lone answer starts short of certain, or features could never correct it
 
 
@@ -86,7 +87,22 @@ def _start(
     votes[answers.per_item == 1] += doubt * shares
     start = normalise(safe_log(votes) + hints)[0]
     witnessed = (answers.per_item > 1) | (truth >= 0)
-    return start, confusion_counts(answers, start * witnessed[:, None]).sum(axis=0)
+    return start, _steadied(confusion_counts(answers, start * witnessed[:, None]).sum(axis=0))
+
+
+def _steadied(crowd: np.ndarray) -> np.ndarray:
+    """With few answers to a cell, each class's errors are spread as all the errors are.
+
+    Otherwise two answers that met on one item would make a pattern, and vouch for each other.
+    """
+    thinness = 1 - crowd.mean() / ANSWERS_PER_CELL
+    if thinness <= 0:
+        return crowd
+    is_error = 1 - np.eye(len(crowd))
+    errors = crowd * is_error
+    usual = (errors.sum(axis=0) + 1) * is_error
+    spread = usual * (errors.sum(axis=1) / usual.sum(axis=1))[:, None]
+    return crowd + thinness * (spread - errors)
 
 
 def _by_count(answers: Answers, crowd: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ KINDS: dict[str, type[Words | Columns | Encoder]] = {
     Columns.kind: Columns,
     Encoder.kind: Encoder,
 }
+MAX_REPEATS = 0.2  # the share of the texts that may repeat an earlier one without a caveat
 BATCH = 5_000  # items whose features are in memory at once
 
 
@@ -51,6 +52,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
     unseen_accuracy_ : the share of new items that it should get right, estimated without gold.
     baseline_accuracy_ : the same for always guessing the commonest class.
     n_items_, n_single_ : how many answered items it learnt from, and how many had one answer.
+    n_repeats_ : how many of their texts repeat an earlier one.
     text_column_ : the name of the Series of texts that it learnt from, or None.
     model_ : the `CrowdClassifier`, with the consensus and the annotators. It is not saved.
     """
@@ -82,6 +84,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.shares_ = model.consensus_proba_[answers.per_item > 0].mean(axis=0)
         self.n_items_ = int(np.count_nonzero(answers.per_item))
         self.n_single_ = int(np.count_nonzero(answers.per_item == 1))
+        self.n_repeats_ = _count_repeats(items, answers.per_item > 0)
         self.unseen_accuracy_ = model.unseen_accuracy_
         self.baseline_accuracy_ = model.baseline_accuracy_
         is_named = isinstance(items, pd.Series) and items.name is not None
@@ -158,6 +161,11 @@ class Labeller(ClassifierMixin, BaseEstimator):
                 "Most items had a single answer, whose mistakes cannot be told from the "
                 "classifier's, so the true figure may be far from this."
             )
+        if self.n_repeats_ > MAX_REPEATS * self.n_items_:  # a double was learnt: no true test
+            sentences.append(
+                f"{self.n_repeats_:,} of the {self.n_items_:,} texts repeat an earlier one, so on "
+                "texts that it has not met it may do far worse."
+            )
         return " ".join(sentences)
 
     def save(self, path: str | Path) -> None:
@@ -169,6 +177,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             "text_column": self.text_column_,
             "n_items": self.n_items_,
             "n_single": self.n_single_,
+            "n_repeats": self.n_repeats_,
             "unseen_accuracy": float(self.unseen_accuracy_),
             "baseline_accuracy": float(self.baseline_accuracy_),
             "coef": self.coef_,
@@ -197,9 +206,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
             self.intercept_ = saved.numbers(fields, "intercept", len(classes))
             self.shares_ = saved.numbers(fields, "shares", len(classes))
             self.n_items_, self.n_single_ = max(int(fields["n_items"]), 1), int(fields["n_single"])
+            self.n_repeats_ = int(fields["n_repeats"])
             self.unseen_accuracy_ = float(fields["unseen_accuracy"])
             self.baseline_accuracy_ = float(fields["baseline_accuracy"])
             self.text_column_ = fields["text_column"] and str(fields["text_column"])
         if isinstance(self.inputs_, Encoder):
             self.embed, self.inputs_.verbose = self.inputs_.name, verbose
         return self
+
+
+def _count_repeats(items: Items, answered: np.ndarray) -> int:
+    if not isinstance(items, pd.Series):
+        return 0
+    return int(items[answered & (items != "").to_numpy()].duplicated().sum())

@@ -22,8 +22,6 @@ NEARLY_ALL = 0.95  # of the answers
 NEAR_MISS_GAIN = 0.15  # in α: if the order adds this much, the labels behave as ratings
 WIDEST_GOLD_INTERVAL = 0.3  # a wider one says too little to lead with
 MOST_NAMED, LONGEST_NAMING = 4, 100  # annotators in the sentence, and their characters
-# How the warnings end that only say what the model has dealt with. Any other withholds trust.
-DEALT_WITH = ("counted as one annotator.", "whatever the item.", "no verdicts or advice on them.")
 NO_VERDICTS = "No verdicts are possible, because the annotators have no names."
 
 
@@ -62,7 +60,7 @@ class Findings:
             return self._trust_ratings()
         if self._gold is None and self.answers.per_item.max() < 2:
             return "no", "There is no telling: no item has two answers to compare."
-        if any(not warning.endswith(DEALT_WITH) for warning in self.warnings):
+        if getattr(self.model, "doubts_", []):
             return "no", self._distrust()
         right, basis = self._estimate
         if round(right, 2) >= MOSTLY_RIGHT:

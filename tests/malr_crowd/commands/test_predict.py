@@ -177,3 +177,9 @@ def test_from_the_sentiment_answers_to_the_test_sentences(tmp_path):
     assert accuracy >= 0.765
     assert labels["confidence"].mean() == pytest.approx(accuracy, abs=0.04)
     assert Labeller.load(tmp_path).unseen_accuracy_ == pytest.approx(accuracy, abs=0.04)
+
+
+def test_csv_is_not_written_under_another_formats_name(fits, tmp_path, capsys):
+    out = tmp_path / "labels.xlsx"
+    assert malr("predict", fits / "numbers", fits / "features.csv", "--out", out) == 1
+    assert "is CSV" in capsys.readouterr().err and not out.exists()

@@ -228,4 +228,27 @@ def test_anonymous_answers_get_the_most_voted_label_and_no_verdicts():
     votes = Answers.from_matrix(Y).votes()
     chosen = votes[np.arange(len(Y)), first.consensus_.astype(int)]
     np.testing.assert_array_equal(chosen, votes.max(axis=1))
-    assert not accused(first).any() and "no names" in first.warnings_[-1]
+    assert not accused(first).any() and "no names" in first.annotators_["reason"].iloc[0]
+
+
+@pytest.mark.parametrize(("K", "n_copies"), [(2, 6), (4, 20)])
+def test_noisy_copies_are_found_when_they_outnumber_everyone_else(K, n_copies):
+    Y, truth, rng = matrix([0.2, 0.2, 0.2, 0.4], K)
+    copies = label_flips(Y[:, 3].astype(int), K, [0.05] * n_copies, rng)
+    model = fit(np.column_stack([Y[:, :3], copies]))
+    assert model.twins_ == [list(range(3, 3 + n_copies))]
+    assert np.mean(model.consensus_ == truth) > 0.85 and not accused(model)[:3].any()
+
+
+def test_copies_with_nobody_to_check_them_are_named():
+    Y = matrix([0.4])[0].repeat(2, axis=1)
+    (doubt,) = fit(Y).doubts_
+    assert doubt.startswith("0 and 1 agree on every one of 400 items")
+    assert fit(Y[:30]).warnings_ == fit(matrix([0.02, 0.02])[0]).warnings_ == []
+
+
+@pytest.mark.parametrize(("K", "n", "n_annotators"), [(30, 100, 3), (60, 200, 5)])
+def test_guessers_among_many_classes_do_not_vouch_for_each_other(K, n, n_annotators):
+    model = fit(matrix([1 - 1 / K] * n_annotators, K, n)[0])
+    assert "good" not in model.annotators_["verdict"].tolist()
+    assert model.confidence_.mean() < 0.25

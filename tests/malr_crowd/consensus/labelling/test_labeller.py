@@ -168,3 +168,9 @@ def test_a_file_that_is_whole_but_wrong_is_refused(on_texts, tmp_path, change, m
             archive.writestr(name, member)
     with pytest.raises(ValueError, match=message):
         Labeller.load(tmp_path)
+
+
+def test_repeated_texts_come_with_a_caveat_that_is_saved(on_texts, tmp_path):
+    on_texts.save(tmp_path)
+    assert f"{90 - TEXTS.nunique()} of the 90 texts repeat" in Labeller.load(tmp_path).describe()
+    assert "repeat" not in Labeller().fit(TEXTS + " " + TEXTS.index, ANSWERS).describe()

@@ -85,6 +85,7 @@ def test_labels_that_cannot_be_trusted(answers, verdict):
 
 def test_the_models_warnings_come_first_and_withhold_trust(usual, monkeypatch):
     monkeypatch.setattr(usual.model, "warnings_", ["It is upside down.", "It is late."])
+    monkeypatch.setattr(usual.model, "doubts_", ["It is upside down."])
     expected = "Warning. It is upside down. Warning. It is late. Can I trust these labels? Not "
     assert expected in text_of(usual.page())
 
@@ -96,7 +97,7 @@ def test_warnings_of_what_the_model_has_dealt_with_do_not_withhold_trust():
         [table, one.assign(annotator="copy"), one.assign(annotator="stuck", label="class000")]
     )
     copied = fitted(table)
-    for run, n_warnings in (copied, 2), (fitted(replace(copied.answers, anonymous=True)), 1):
+    for run, n_warnings in (copied, 2), (fitted(replace(copied.answers, anonymous=True)), 0):
         assert len(run.model.warnings_) == n_warnings
         assert re.search(r"\? (Mostly|In part)", run.summary()[0])
 
