@@ -21,11 +21,13 @@ def agreement(answers: Answers) -> tuple[float, float]:
 
     Both are NaN if no item has two answers, or all such answers are the same.
     """
-    votes = answers.votes()[answers.per_item > 1]
-    size, totals = votes.sum(axis=1), votes.sum(axis=0)
+    votes, shared = answers.votes(), answers.per_item > 1
+    size, totals = answers.per_item[shared], shared @ votes
     if np.count_nonzero(totals) < 2:
         return np.nan, np.nan
-    agreeing = (((votes**2).sum(axis=1) - size) / (size - 1)).sum() / size.sum()
+    agreeing = (
+        (np.einsum("ik,ik->i", votes, votes)[shared] - size) / (size - 1)
+    ).sum() / size.sum()
     chance = totals @ (totals - 1) / (size.sum() * (size.sum() - 1))
     error = np.sqrt(2 * (size / (size - 1)).sum() / (np.count_nonzero(totals) - 1)) / size.sum()
     return float((agreeing - chance) / (1 - chance)), float(error)
@@ -99,13 +101,13 @@ def against_gold(proba: np.ndarray, truth: np.ndarray) -> list[str]:
     ]
 
 
-def never_differ(given: Answers, ballot: Ballot) -> list[str]:
+def never_differ(given: Answers, ballot: Ballot, alpha: float) -> list[str]:
     """Experts and copies look alike, if there is nobody else."""
-    counted = ballot.answers
-    shared = counted.per_item > 1
-    votes = counted.votes()[shared]
-    n_unusual = len(votes) - np.count_nonzero(votes, axis=0).max()
-    if n_unusual < MIN_UNANIMOUS or np.count_nonzero(votes) > len(votes):
+    if alpha != 1:
+        return []
+    shared = ballot.answers.per_item > 1
+    votes = ballot.answers.votes()[shared]
+    if len(votes) - np.count_nonzero(votes, axis=0).max() < MIN_UNANIMOUS:
         return []
     heard = (ballot.source >= 0) & shared[given.item]
     who = "The annotators"

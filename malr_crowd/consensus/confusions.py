@@ -39,16 +39,17 @@ def fit_confusions(
     extra = np.minimum(start.sum(axis=0), EXTRA_ITEMS)
     # Lone answers teach little, so among many of them EM moves slowly and must not stop early.
     close = TOLERANCE * (answers.per_item[answers.per_item > 1].sum() or answers.n_answers)
+    has_hints = hints.any()
     posterior, log_evidence, converged = start, np.empty(len(answers)), False
     history: list[float] = []
     for _ in rounds:
-        sizes = posterior.sum(axis=0) + extra
+        sizes = np.einsum("ik->k", posterior) + extra
         log_shares = safe_log(sizes / sizes.sum())
         confusion = pooled_confusions(confusion_counts(answers, posterior), crowd)
         posterior = vote_log_likelihood(answers, confusion)
         for rows in batches(posterior):
             posterior[rows], log_evidence[rows] = normalise(
-                posterior[rows] + log_shares + hints[rows]
+                posterior[rows] + (log_shares + hints[rows] if has_hints else log_shares)
             )
         converged = any(abs(log_evidence.sum() - past) < close for past in history)
         history.append(float(log_evidence.sum()))

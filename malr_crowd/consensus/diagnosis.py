@@ -58,7 +58,7 @@ def diagnose(
         *cautions.upside_down(votes),
         *about_annotators,
         *cautions.unchecked(ballot.answers),
-        *([] if (truth >= 0).any() else cautions.never_differ(given, ballot)),
+        *([] if (truth >= 0).any() else cautions.never_differ(given, ballot, alpha)),
         *cautions.maybe_copies(given, ballot),
         *cautions.unheard(given, ballot),
     ]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from sklearn.utils import gen_batches
 
 from malr_utils.answers import Answers
 
@@ -18,6 +19,7 @@ CLOSER = 3  # copies disagree this many times less often than independent annota
 FAR_CLOSER = 10  # and this many times less, to be mentioned when there is no test
 Z = 2.0
 MAX_PAIRS = 30_000_000  # of answers to one item; the most answered items are left out beyond it
+BATCH_ANNOTATORS = 200
 
 
 class Twins(NamedTuple):
@@ -28,10 +30,13 @@ class Twins(NamedTuple):
 def find_twins(answers: Answers) -> Twins:
     twins, votes = Twins([], []), answers.votes()
     for group in _alike(answers, votes):
-        inside = np.isin(answers.annotator, group)
-        together = np.bincount(answers.item[inside], minlength=len(answers)) > 1
-        ours = answers.votes(inside)[together]
-        theirs = votes[together] - ours
+        inside = np.flatnonzero(np.isin(answers.annotator, group, kind="table"))
+        items, row = np.unique(answers.item[inside], return_inverse=True)
+        ours = np.zeros((len(items), len(answers.classes)))
+        np.add.at(ours, (row, answers.label[inside]), 1)
+        together = ours.sum(axis=1) > 1
+        ours = ours[together]
+        theirs = votes[items[together]] - ours
         n_others = theirs.sum(axis=1)
         if (tested := n_others > 1).sum() >= MIN_SHARED:
             if _too_alike(ours[tested], theirs[tested]):
@@ -48,19 +53,19 @@ def _alike(answers: Answers, votes: np.ndarray) -> list[np.ndarray]:
     largest = np.searchsorted(np.bincount(size, size).cumsum(), MAX_PAIRS, side="right") - 1
     used = (size > 1) & (size <= largest)
     used &= (answers.sum_by_annotator(used) >= MIN_SHARED)[answers.annotator]
-    who, item, ones = answers.annotator[used], answers.item[used], np.ones(used.sum())
-    met = sparse.csr_array((ones, (who, item)), (R, N))
-    said = sparse.csr_array((ones, (who, item * K + answers.label[used])), (R, N * K))
-
-    agreed = (said @ said.T).tocoo()
-    enough = (agreed.data >= (1 - MAX_APART) * MIN_SHARED) & (agreed.row < agreed.col)
-    if not enough.any():
+    backing = votes[answers.item, answers.label]
+    agreeing = used & (backing > 1)
+    said = _ticks(
+        answers.annotator[agreeing], (answers.item * K + answers.label)[agreeing], R, N * K
+    )
+    first, second, agreed = _pairs(said, (1 - MAX_APART) * MIN_SHARED)
+    if not len(first):
         return []
-    first, second = agreed.row[enough], agreed.col[enough]
     paired, (row, column) = np.unique(np.array([first, second]), return_inverse=True)
-    shared = (met[paired] @ met[paired].T)[row, column]
-    apart = np.where(shared >= MIN_SHARED, 1 - agreed.data[enough] / shared, 1)
-    disputed = answers.sum_by_annotator(size - votes[answers.item, answers.label])
+    met = _ticks(answers.annotator[used], answers.item[used], R, N)[paired]
+    shared = (met @ met.T)[row, column]
+    apart = np.where(shared >= MIN_SHARED, 1 - agreed / shared, 1)
+    disputed = answers.sum_by_annotator(size - backing)
     compared = answers.sum_by_annotator(size - 1)
     # Copies who fill most of an annotator's items would pass for the crowd, so they are left out.
     near = apart < MAX_APART
@@ -72,6 +77,23 @@ def _alike(answers: Answers, votes: np.ndarray) -> list[np.ndarray]:
     links = sparse.coo_array((close[close], (first[close], second[close])), (R, R))
     group = connected_components(links, directed=False)[1]
     return [np.flatnonzero(group == g) for g in np.flatnonzero(np.bincount(group) > 1)]
+
+
+def _ticks(row: np.ndarray, column: np.ndarray, *shape: int) -> sparse.csr_array:
+    """A table with a 1 in each of these cells, in small types, which multiply faster."""
+    cells = row.astype(np.int32), column.astype(np.int32)
+    return sparse.csr_array((np.ones(len(row), np.int32), cells), shape)
+
+
+def _pairs(ticks: sparse.csr_array, least: float) -> np.ndarray:
+    """Three rows: the first and second of each pair with `least` ticks in common, and how many."""
+    transposed, found = ticks.T.tocsr(), []
+    for rows in gen_batches(ticks.shape[0], BATCH_ANNOTATORS):
+        common = (ticks[rows] @ transposed).tocoo()
+        enough = np.flatnonzero(common.data >= least)
+        found.append([common.row[enough] + rows.start, common.col[enough], common.data[enough]])
+    pairs = np.hstack(found)
+    return pairs[:, pairs[0] < pairs[1]]
 
 
 def _too_alike(ours: np.ndarray, theirs: np.ndarray) -> bool:

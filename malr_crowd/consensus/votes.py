@@ -9,7 +9,7 @@ from malr_crowd.consensus.confusions import ConfusionFit, fit_confusions
 from malr_crowd.consensus.kinds import KindPrior, fit_kinds
 from malr_crowd.consensus.upside_down import contradicts_vote, turn_over
 from malr_utils.answers import Answers
-from malr_utils.models.base import majority_vote, normalise, safe_log
+from malr_utils.models.base import normalise, safe_log
 from malr_utils.models.interface import top_class
 from malr_utils.models.raykar import confusion_counts
 
@@ -62,14 +62,18 @@ def tally(
         weight = 1 / (len(crowd) - 1)
         kinds = fit_kinds(answers, start, known, crowd, prior)
         log_proba = safe_log(weight * kinds + (1 - weight) * np.exp(log_proba))
-    kept = majority_vote(answers, "split")[np.arange(len(answers)), top_class(log_proba)]
+    votes = answers.votes()
+    winners = votes == votes.max(axis=1, keepdims=True)
+    kept = winners[np.arange(len(answers)), top_class(log_proba)] / winners.sum(axis=1)
     overruled = 1 - kept[answers.per_item > 0].mean()
     return Tally(answers, log_proba, fit, crowd, overruled, turned is not None)
 
 
 def gold_hints(truth: np.ndarray, n_classes: int) -> np.ndarray:
     """Items × classes: minus infinity for what gold rules out, and otherwise zero."""
-    return np.where((truth[:, None] < 0) | (truth[:, None] == np.arange(n_classes)), 0, -np.inf)
+    hints, gold = np.zeros((len(truth), n_classes)), np.flatnonzero(truth >= 0)
+    hints[gold] = np.where(truth[gold, None] == np.arange(n_classes), 0, -np.inf)
+    return hints
 
 
 def with_gold(proba: np.ndarray, truth: np.ndarray) -> np.ndarray:
