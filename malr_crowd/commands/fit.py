@@ -53,14 +53,15 @@ def run(args: argparse.Namespace) -> None:
     items = report.item_table(model, answers, gold, texts)
     annotators = report.annotator_table(model, answers)
     about = _describe(args, X, answers, gold)
-    page = report.render(model, answers, items, annotators, title, about, command=args.argv)
+    classifier = "" if labeller is None else labeller.describe()
+    page = report.render(model, answers, items, annotators, title, about, args.argv, classifier)
     had_model = (args.out / saved.FILE).exists()
     _write(args.out, [report.to_csv(items), report.to_csv(annotators), page], labeller)
 
     warnings = [f"Warning: {warning}" for warning in model.warnings_]
     print("", *warnings, *report.summary(model, answers, items, annotators), sep="\n")
     if labeller is not None:
-        print(labeller.describe())
+        print(classifier)
     elif had_model:
         print(f"Removed the {saved.FILE} of an earlier fit, since this one has no features.")
     print(f"Wrote {', '.join(OUTPUTS + (saved.FILE,) * (X is not None))} to {args.out}")

@@ -110,6 +110,8 @@ class Findings:
             return NO_VERDICTS
         n_review = (self.annotators["advice"] == "review").sum()
         review = f"; review {n_review:,} of the {len(self.annotators):,}" if n_review else ""
+        if self.to_drop.empty and self.only_ratings_agree:
+            return "There is no telling: the advice counts a near miss as a wrong answer."
         if self.to_drop.empty:
             return f"Nobody, on this evidence{review}."
         n, everyone = len(self.to_drop), count(len(self.annotators), "annotator")

@@ -37,8 +37,12 @@ def render(
     title: str,
     about: str,
     command: Sequence[str] | None = None,
+    classifier: str = "",
 ) -> str:
-    """The page. `command` is this run's arguments after `malr`: ["fit", "answers.csv", …]."""
+    """The page. `command` is this run's arguments after `malr`: ["fit", "answers.csv", …].
+
+    `classifier` says how well new items will be labelled, as `Labeller.describe` does.
+    """
     found = Findings(model, answers, items, annotators)
     listed = found.doubtful if len(found.doubtful) else found.by_doubt[:ITEMS_IF_NONE_DOUBTFUL]
     with_rating = found.only_ratings_agree and "expected_rating" in items
@@ -50,6 +54,7 @@ def render(
     return _template().render(
         title=title,
         about=about,
+        classifier=classifier,
         found=found,
         threshold=DOUBTFUL,
         agreement=_agreement(found),

@@ -183,3 +183,8 @@ def test_csv_is_not_written_under_another_formats_name(fits, tmp_path, capsys):
     out = tmp_path / "labels.xlsx"
     assert malr("predict", fits / "numbers", fits / "features.csv", "--out", out) == 1
     assert "is CSV" in capsys.readouterr().err and not out.exists()
+
+
+def test_the_report_gives_the_classifiers_accuracy_with_its_caveats(fits):
+    page = (fits / "text/report.html").read_text(encoding="utf-8")
+    assert "about 99% of new items" in page and "58 of the 60 texts repeat" in page

@@ -102,13 +102,6 @@ def test_warnings_of_what_the_model_has_dealt_with_do_not_withhold_trust():
         assert re.search(r"\? (Mostly|In part)", run.summary()[0])
 
 
-def test_the_classifiers_accuracy_stands_beside_guessing(usual, monkeypatch):
-    assert "new items" not in usual.page()
-    monkeypatch.setattr(usual.model, "unseen_accuracy_", 0.77, raising=False)
-    monkeypatch.setattr(usual.model, "baseline_accuracy_", 0.51, raising=False)
-    assert "77% of new items, against 51%" in text_of(usual.page())
-
-
 def test_enough_gold_outranks_the_models_own_confidence(usual, monkeypatch):
     monkeypatch.setattr(usual.model, "gold_accuracy_", (0.55, 0.45, 0.65))
     assert re.search(r"\? No: your gold .* 55% .* 45% to 65%", usual.summary()[0])
