@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ import pandas as pd
 from scipy import sparse
 
 from malr_crowd.readers import files, labels, layouts, names, platforms, records
-from malr_crowd.readers.layouts.counts import MAX_VOTES, as_counts
 from malr_crowd.readers.names import exact_key, listed, listing, loose_key, unify
 from malr_crowd.readers.request import FILE, Long, Request
 from malr_crowd.readers.table import read_table
@@ -21,28 +21,6 @@ from malr_utils.answers import Answers
 
 class Unmatched(UserWarning):
     """An option names something that the table lacks. The command line makes this an error."""
-
-
-class _Ignore:
-    """Drops columns wherever they turn up, as nested ones do late, and keeps track of the rest."""
-
-    def __init__(self, ignore: list, notes: list[str]) -> None:
-        self.ignore, self.unmatched, self.notes = ignore, ignore, notes
-
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        self.unmatched = [n for n in self.unmatched if not names.matching_columns(frame, n)]
-        if (frame := names.without_columns(frame, self.ignore, self.notes)).empty:
-            raise ValueError("There are no answers: the table has no rows, or no columns.")
-        return frame
-
-    def check(self, annotators: Iterable) -> None:
-        for name in self.unmatched:
-            problem = f"--ignore {listing([name])} names no column."
-            if names.matching_columns(annotators, name):
-                raise ValueError(
-                    f"{problem} To leave out an annotator, use --drop (drop= in Python)."
-                )
-            warnings.warn(problem, Unmatched, stacklevel=3)
 
 
 def read_answers(
@@ -77,8 +55,10 @@ def read_answers(
     """
     if isinstance(source, Answers):
         return source.once_each()
-    layout = _checked_layout(layout, wide, annotator, label, question)
-    request = Request(listed(item), annotator, label, text, question, frequency, layout, wide)
+    request = Request(
+        listed(item), annotator, label, text, question, frequency, layout, wide, listed(ignore)
+    )
+    request = _checked(request)
     if paths := _paths(source):
         known = [*request.item, annotator, label, text]
         options: dict = {"header": header, "encoding": encoding, "sheet": sheet, "known": known}
@@ -89,11 +69,10 @@ def read_answers(
         frames = {"annotator": frame}
     dtypes = {dtype for frame in frames.values() for dtype in frame.dtypes}
     scales = sorted((list(d.categories) for d in dtypes if getattr(d, "ordered", False)), key=str)
-    ignored = _Ignore(listed(ignore), request.notes)
-    long = _as_long(frames, request, ignored)
+    long = _as_long(frames, request)
     key = exact_key if exact_names else loose_key
     answers = _encode(long, key, listed(missing), listed(drop), classes is not None, request.notes)
-    ignored.check(() if answers.anonymous else answers.annotators)
+    _check_ignored(request, () if answers.anonymous else answers.annotators)
     answers = labels.in_order(answers, classes, scales, key)
     notes = (*dict.fromkeys(request.notes), *answers.notes, *_doubts(answers))
     answers = replace(answers, notes=notes, item_data=_by_item(long.about, answers.items, text))
@@ -109,24 +88,29 @@ def _paths(source: object) -> list[Path]:
     return [Path(path) for path in listed(source)] if is_file else []
 
 
-def _checked_layout(
-    layout: str | None, wide: bool, annotator: Hashable, label: Hashable, question: str | None
-) -> str | None:
-    if layout is not None and layout not in layouts.LAYOUTS:
+def _checked(request: Request) -> Request:
+    """With `wide` as a layout, and no flags that contradict each other."""
+    layout = request.layout or ("wide" if request.wide else None)
+    if layout is None:
+        return request
+    if layout not in layouts.LAYOUTS:
         raise ValueError(f"layout must be one of {listing(layouts.LAYOUTS)}, not {layout!r}.")
-    if wide and layout not in (None, "wide"):
+    if request.wide and layout != "wide":
         raise ValueError(f"--wide does not go with --layout {layout}.")
-    layout = "wide" if wide else layout
-    given = {"annotator": annotator, "label": label, "question": question}
-    unused = {"wide": ["annotator", "label"], "counts": [*given], "one-hot": ["label"]}
-    for name in (unused | {"transposed": ["label", "question"]}).get(str(layout), ()):
-        if given[name] is not None:
-            raise ValueError(
-                f"{'--wide' if wide else f'--layout {layout}'} does not go with --{name}."
-            )
-    if label is not None and question is not None and layout not in (None, "long"):
+    if misfits := layouts.misfits(request, layout):
+        flag = "--wide" if request.wide else f"--layout {layout}"
+        raise ValueError(f"{flag} does not go with --{misfits[0]}.")
+    if layout == "lists" and request.label is not None and request.question is not None:
         raise ValueError("--label does not go with --question.")
-    return layout
+    return replace(request, layout=layout)
+
+
+def _check_ignored(request: Request, annotators: Iterable) -> None:
+    for name in (n for n in request.ignore if not names.matching_columns(request.headers, n)):
+        problem = f"--ignore {listing([name])} names no column."
+        if names.matching_columns(annotators, name):
+            raise ValueError(f"{problem} To leave out an annotator, use --drop (drop= in Python).")
+        warnings.warn(problem, Unmatched, stacklevel=3)
 
 
 def _from_memory(source: Any, request: Request) -> tuple[pd.DataFrame, Request]:
@@ -152,39 +136,32 @@ def _from_memory(source: Any, request: Request) -> tuple[pd.DataFrame, Request]:
     return frame.reset_index(drop=True), replace(request, rows=frame.index, rows_are_named=is_named)
 
 
-def _as_long(frames: dict[str, pd.DataFrame], request: Request, ignore: _Ignore) -> Long:
-    frames = {file: ignore(frame) for file, frame in frames.items()}
+def _as_long(frames: dict[str, pd.DataFrame], request: Request) -> Long:
+    frames = {file: request.without_ignored(frame) for file, frame in frames.items()}
     found = {None if request.layout else platforms.recognise(frame) for frame in frames.values()}
     if len(found) == 1 and (platform := found.pop()):
         export = platform.unpack(files.stacked(frames), listed(request.label or request.question))
-        frame = ignore(export.frame)
+        frame = request.without_ignored(export.frame)
         if request.annotator is None and export.annotator in frame:
             frame = files.named_by_file(frame, export.annotator, request.notes)
         return platforms.read(replace(export, frame=frame), _resolved(request, frame))
     if len(frames) == 1:
-        return _read_layout(next(iter(frames.values())), request, ignore)
+        return _read_layout(next(iter(frames.values())), request)
     if not any(found) and files.are_one_table(frames, request):
         frame = files.stacked(frames)
         if request.annotator is None and (whos := names.annotator_columns(frame)):
             frame = files.named_by_file(frame, whos[0], request.notes)
-        return _read_layout(frame, request, ignore)
-    parts = {file: _as_long({file: frame}, request, ignore) for file, frame in frames.items()}
+        return _read_layout(frame, request)
+    parts = {file: _as_long({file: frame}, request) for file, frame in frames.items()}
     return files.joined(parts, request.annotator is None, request.notes)
 
 
-def _read_layout(frame: pd.DataFrame, request: Request, ignore: _Ignore) -> Long:
-    n_rows, kept = len(frame), [*request.item, request.annotator, request.label, request.text, FILE]
-    frame = ignore(layouts.opened(records.as_cells(frame), kept, request.layout))
-    request = _resolved(request, frame)
-    if request.frequency is not None:
-        times = as_counts(frame[request.frequency])
-        if times.sum() * frame.shape[1] > MAX_VOTES:
-            raise ValueError(f"The frequencies come to more than the limit of {MAX_VOTES:,} cells.")
-        frame = frame.drop(columns=request.frequency).iloc[np.repeat(np.arange(len(frame)), times)]
-        frame = ignore(frame.reset_index(drop=True))
-    if len(frame) != n_rows:
+def _read_layout(frame: pd.DataFrame, request: Request) -> Long:
+    kept = [*request.item, request.annotator, request.label, request.text, FILE]
+    opened = request.without_ignored(layouts.opened(records.as_cells(frame), kept, request.layout))
+    if len(opened) != len(frame):
         request = replace(request, rows=None, rows_are_named=False)
-    return layouts.read(frame, request)
+    return layouts.read(opened, _resolved(request, opened))
 
 
 def _resolved(request: Request, frame: pd.DataFrame) -> Request:
@@ -264,13 +241,13 @@ def _dropped(
     who: pd.Categorical, label: pd.Categorical, drop: list, key: Callable, notes: list[str]
 ) -> tuple[pd.Categorical, pd.Categorical]:
     known, gone = who.categories.tolist(), []
+    spellings = defaultdict(list)
+    for name in known if drop else ():
+        spellings[key(name)].append(name)
     for name in drop:
-        found = ([n for n in known if same(n) == same(name)] for same in (exact_key, key))
-        if not (matched := next(filter(None, found), None)):
-            raise ValueError(
-                f"--drop {listing([name])} is none of the annotators {listing(known)}."
-            )
-        gone += matched
+        if not (alike := spellings[key(name)]):
+            raise ValueError(f"--drop {listing([name])} is none of {listing(known)}.")
+        gone += [n for n in alike if exact_key(n) == exact_key(name)] or alike
     if gone:
         out, who, label = who.isin(gone), who.copy(), label.copy()
         n_answers = names.count(label[out].notna().sum(), "answer")

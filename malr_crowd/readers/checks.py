@@ -1,21 +1,20 @@
 """General checks on a table's columns. A layout is guessed only if its reading passes them."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
-from malr_crowd.readers.names import LIKE_MISSING, loose_key, words
+from malr_crowd.readers.names import LIKE_MISSING, Names, loose_key, words
 from malr_crowd.readers.records import first_nested
 
 MOSTLY, SHORT_SCALE = 0.9, 10
 SAMPLE_ROWS, SAMPLE_CELLS = 2_000, 50_000  # the checks on labels need no more
-Names = Sequence[Hashable]
+TICKS = dict.fromkeys(["1", "true", "x", "on"], True) | dict.fromkeys(["0", "false", ""], False)
 SPANS, BOXES, FREE_TEXT = "spans by character offset", "boxes or other regions", "free text"
 NOT_READ = {  # by the keys that give them away
     SPANS: r"start|(start|end)_?(offset|char)|spans|entities|from_id",
@@ -95,17 +94,15 @@ class Vocabulary:
     def groups(self) -> list[list[Hashable]]:
         """The other columns that have any labels, in groups that share none; the largest first."""
         names = [name for name, c in self.counts.items() if c and name not in self.foreign]
-        if not names:
-            return []
-        column = np.repeat(np.arange(len(names)), [len(self.counts[name]) for name in names])
-        key = pd.factorize(np.array([key for name in names for key in self.counts[name]], object))[
-            0
-        ]
-        edges, size = (column, key + len(names)), len(names) + key.max() + 1
-        graph = sparse.coo_array((np.ones(len(key)), edges), (size, size))
-        group = connected_components(graph, directed=False)[1][: len(names)]
-        groups = [[names[n] for n in np.flatnonzero(group == g)] for g in np.unique(group)]
-        return sorted((names for names in groups if len(names) > 1), key=len, reverse=True)
+        linked = DisjointSet(names)
+        first_user: dict[str, Hashable] = {}
+        for name in names:
+            for key in self.counts[name]:
+                linked.merge(name, first_user.setdefault(key, name))
+        groups = defaultdict(list)
+        for name in names:
+            groups[linked[name]].append(name)
+        return sorted((g for g in groups.values() if len(g) > 1), key=len, reverse=True)
 
 
 def as_number(cells: pd.Series) -> pd.Series:
@@ -120,6 +117,15 @@ def is_numeric(column: pd.Series, whole: bool = False) -> bool:
     numbers = as_number(column.dropna().head(SAMPLE_ROWS))
     is_whole = (numbers >= 0) & (numbers % 1 == 0)
     return len(numbers) > 0 and bool((is_whole if whole else numbers.notna()).all())
+
+
+def is_ticks(column: pd.Series) -> bool:
+    return all(loose_key(cell) in TICKS for cell in column.dropna().unique())
+
+
+def ticks(frame: pd.DataFrame) -> np.ndarray:
+    codes, cells = pd.factorize(frame.to_numpy(object).ravel())
+    return np.array([*(TICKS[loose_key(c)] for c in cells), False])[codes].reshape(frame.shape)
 
 
 def names_rows(column: pd.Series) -> bool:
@@ -181,9 +187,8 @@ def predicts(frame: pd.DataFrame, name: Hashable, group: Names) -> bool:
 
 def is_free_text(column: pd.Series, item: np.ndarray | None = None) -> bool:
     """Labels are short, or recur from item to item."""
-    pairs = pd.DataFrame(
-        {"label": column, "item": np.arange(len(column)) if item is None else item}
-    )
+    item = np.arange(len(column)) if item is None else item
+    pairs = pd.DataFrame({"label": column, "item": item})
     uses = pairs.dropna().head(SAMPLE_ROWS).drop_duplicates()["label"].value_counts()
     uses = uses[uses > 0]
     is_long = sum(len(str(label).split()) for label in uses.index) >= 3 * len(uses)
@@ -196,7 +201,7 @@ def not_read(column: pd.Series) -> str | None:
     parts = value if isinstance(value, list) else [value]
     if not any(isinstance(part, list | dict) for part in parts):
         return None
-    keys = " ".join(re.findall(r"'(\w+)':", repr(value).lower())).split()
+    keys = re.findall(r"'(\w+)':", repr(value).lower())
     kinds = [kind for kind, key in NOT_READ.items() if any(re.fullmatch(key, k) for k in keys)]
     is_offsets = isinstance(parts[0], list) and len(parts[0]) == 3 and str(parts[0][0]).isdecimal()
     return SPANS if is_offsets else next(iter(kinds), "JSON that is not a label")

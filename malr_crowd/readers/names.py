@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+Names = Sequence[Hashable]
 PREFIX = re.compile(r"^\s*(input|answer|output|data)\s*[.:]\s*(?=\S)", re.IGNORECASE)
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x200B: None, 0xFEFF: None}
 LIKE_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?", "-", "."}
@@ -40,6 +41,11 @@ def header_key(name: object) -> str:
 def bare(name: Hashable) -> Hashable:
     """A column's name without the platform's prefix: `Input.text` is `text`."""
     return PREFIX.sub("", name) if isinstance(name, str) else name
+
+
+def title(name: Hashable) -> str:
+    """`Answer.mood.label` is the question `mood`."""
+    return str(bare(name)).removesuffix(".label")
 
 
 @lru_cache(2**17, typed=True)
@@ -86,15 +92,11 @@ def are_people(names: Iterable) -> bool:
 
 def matching_columns(columns: Iterable, name: object) -> list:
     """The columns called `name`: exactly, or else but for spelling, or else but for a prefix."""
-    keys: list[Callable[[object], str]] = [
-        str,
-        header_key,
-        lambda column: header_key(str(bare(column)).removesuffix(".label")),
-    ]
-    matches = ([column for column in columns if key(column) == key(name)] for key in keys)
-    return (
-        next(filter(None, matches), []) if header_key(name) else [c for c in columns if c == name]
-    )
+    keys: list[Callable] = [str, header_key, lambda column: header_key(title(column))]
+    for key in keys if header_key(name) else [str]:
+        if found := [column for column in columns if key(column) == key(name)]:
+            return found
+    return []
 
 
 def find_column(columns: Iterable, name: Hashable, prefix: str = "input") -> Hashable:
@@ -108,8 +110,7 @@ def find_column(columns: Iterable, name: Hashable, prefix: str = "input") -> Has
 
 
 def without_columns(frame: pd.DataFrame, ignore: Iterable, notes: list[str]) -> pd.DataFrame:
-    ignore = [ignore] if isinstance(ignore, str) else ignore
-    if found := [column for name in ignore for column in matching_columns(frame, name)]:
+    if found := [column for name in listed(ignore) for column in matching_columns(frame, name)]:
         notes.append(f"Ignored {listing(found)}, as asked.")
     return frame.drop(columns=found)
 
@@ -163,7 +164,7 @@ def typed(values: pd.Categorical) -> pd.Categorical:
     return values.rename_categories(values.categories.infer_objects())
 
 
-def joined(frame: pd.DataFrame, columns: Sequence[Hashable]) -> pd.Series:
+def joined(frame: pd.DataFrame, columns: Names) -> pd.Series:
     """An item's name, from one column or several."""
     if len(columns) == 1:
         return frame[columns[0]]

@@ -12,7 +12,7 @@ import pandas as pd
 from malr_crowd.readers.names import role, with_role, words
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # numbers stay as they are written
-HEAD_CELLS = 5_000
+HEAD_CELLS, HEAD_ROWS, LIST_SEPARATORS = 5_000, 200, "\n|;, "
 SHARES, TALLY = {"soft", "dist", "distribution", "probs"}, {"count", "counts", "counter"}
 ABOUT_ANSWERS = re.compile(r"label|annot|answer|rat(er|ing)|vote|judg|respon|worker|coder")
 
@@ -89,10 +89,26 @@ def first_nested(column: pd.Series) -> Any:
     return next(filter(None, map(nested, column.dropna().head(HEAD_CELLS).tolist())), None)
 
 
+def split(column: pd.Series) -> pd.Series:
+    """JSON or Python lists, or else text split at the first separator that the column uses."""
+    cells = column.dropna().astype(object).map(str).astype(object)
+    if first_nested(cells) is None and not cells.empty:
+        cells = cells.str.strip("[]() ")
+    text = "".join(cells.head(HEAD_ROWS).tolist())
+    mark = next((mark for mark in LIST_SEPARATORS if mark in text), "\n")
+
+    def parts(cell: str) -> list:
+        if isinstance(found := nested(cell), list):
+            return [as_text(part) for part in found]
+        return [part.strip(" '\"") for part in cell.split(None if mark == " " else mark)]
+
+    return cells.map(parts).reindex(column.index)
+
+
 def as_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """With lists and objects as JSON, which can be compared."""
     frame = frame.copy(deep=False)
-    for name, head in zip(frame.columns, frame.head(200).to_numpy(object).T, strict=True):
+    for name, head in zip(frame.columns, frame.head(HEAD_ROWS).to_numpy(object).T, strict=True):
         if {*map(type, head)} & {list, dict, np.ndarray}:
             frame[name] = [
                 as_text(c.tolist() if isinstance(c, np.ndarray) else c) for c in frame[name]

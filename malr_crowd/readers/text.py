@@ -1,19 +1,12 @@
 """The text of a file, whichever encoding and line ends it was saved with."""
 
-import codecs
 import re
 from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-BYTE_ORDER_MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+MARKED = "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"  # UTF-32 begins like UTF-16
 # The rarer code pages would only add wrong guesses.
 LIKELY_ENCODINGS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "euc_kr", "gb18030", "big5"]
 
@@ -35,8 +28,8 @@ def find_encoding(path: Path, notes: list[str] | None) -> str:
     """Looks through the whole file, a block at a time."""
     with path.open("rb") as file:
         start = file.read(4096)
-    if marked := [name for mark, name in BYTE_ORDER_MARKS.items() if start.startswith(mark)]:
-        return marked[0]
+    if marked := [name for name in MARKED if start.startswith("\ufeff".encode(name))]:
+        return marked[0].removesuffix("-le").removesuffix("-be")  # which then skips the mark
     even, odd = start[0::2].count(0), start[1::2].count(0)
     if max(even, odd) > max(4 * min(even, odd), len(start) / 16):
         return "utf-16-le" if odd > even else "utf-16-be"

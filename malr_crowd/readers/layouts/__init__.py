@@ -1,60 +1,87 @@
 """Tables from no known platform. Each layout proposes the readings that it finds evidence for."""
 
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
-from malr_crowd.readers import checks, names, records
-from malr_crowd.readers.layouts import counts, lists, long, transposed, wide
+from malr_crowd.readers import checks, records
+from malr_crowd.readers.layouts import counts, lists, long, reshape, transposed, wide
 from malr_crowd.readers.names import annotator_columns, header_key, listing, with_role
-from malr_crowd.readers.request import FILE, Long, Reading, Request, choose
+from malr_crowd.readers.request import FILE, Long, Reading, Request, ask_if_unclear
 
-LAYOUTS = {
-    "long": long.propose,
-    "wide": wide.propose,
-    "transposed": transposed.propose,
-    "counts": counts.propose,
-    "lists": lists.propose,
-    "one-hot": long.propose,
+LAYOUTS = {  # how to find its columns, and the flags that it has no use for
+    "long": (long.propose, []),
+    "wide": (wide.propose, ["annotator", "label"]),
+    "transposed": (transposed.propose, ["item", "text", "label", "question"]),
+    "counts": (counts.propose, ["annotator", "question"]),
+    "lists": (lists.propose, []),
+    "one-hot": (long.propose, ["label"]),
 }
+
+
+def misfits(request: Request, layout: str) -> list[str]:
+    return [flag for flag in LAYOUTS[layout][1] if getattr(request, flag) not in (None, [], ())]
 
 
 def read(frame: pd.DataFrame, request: Request) -> Long:
     _refuse_regions(frame, request)
-    readings = LAYOUTS[request.layout](frame, request) if request.layout else _guess(frame, request)
+    if request.frequency is not None:
+        frame = _repeated(frame, request)
+        request = replace(request, rows=None, rows_are_named=False)
+    if (layout := request.layout) == "counts" and request.label is not None:
+        frame = _turned(frame, request.label)
+        request = replace(request, item=frame.columns[:1].tolist(), label=None, rows=None)
+    readings = _propose(frame, request, layout) if layout else _guess(frame, request)
     if not readings:
-        how = f"as --layout {request.layout}" if request.layout else "in any layout"
+        how = f"as --layout {layout}" if layout else "in any layout"
         raise ValueError(
             f"Cannot tell the roles of the columns {listing(frame)} {how} (first row: "
             f"{listing(frame.iloc[0].dropna(), 6)}). Name them with --item, --annotator and "
             f"--label, or choose a --layout: {', '.join(LAYOUTS)}. In Python these are keywords."
         )
-    return choose(readings)
+    doubts = [reading.doubt for reading in readings if reading.doubt]
+    ask_if_unclear([(reading.says, reading.options) for reading in readings], doubts)
+    return reshape.to_long(frame, request, readings[0])
+
+
+def _propose(frame: pd.DataFrame, request: Request, layout: str) -> list[Reading]:
+    return [] if misfits(request, layout) else LAYOUTS[layout][0](frame, request)
 
 
 def _guess(frame: pd.DataFrame, request: Request) -> list[Reading]:
     """Almost any table can be read as wide, so that is guessed only if nothing else is proposed."""
-    listed = lists.propose(frame, request)
-    if _are_sure(listed):
+    if _are_sure(listed := lists.propose(frame, request)):
         return listed
     rows = long.propose(frame, request)
-    is_said = request.label is not None or FILE in frame
-    has_annotator = request.annotator is not None or annotator_columns(frame)
+    has_annotator = rows and (request.annotator is not None or annotator_columns(frame))
     is_long = _are_sure(rows) and (has_annotator or len(rows) == 1)
-    if is_said or is_long or (rows and has_annotator and _items_repeat(frame, rows[0])):
+    is_said = request.label is not None or FILE in frame
+    if is_said or is_long or (has_annotator and checks.Rows(frame).repeat(*rows[0].items)):
         return listed + rows
-    if request.annotator is not None:
-        return rows + transposed.propose(frame, request)
-    others = counts.propose(frame, request) + transposed.propose(frame, request)
-    others = others if request.question is None else []
-    sure = [reading for reading in others if not reading.doubt]
-    return sure or listed + rows + others + wide.propose(frame, request)
+    others = _propose(frame, request, "counts") + _propose(frame, request, "transposed")
+    sure = [reading for reading in others if not reading.doubt and request.annotator is None]
+    return sure or listed + rows + others + _propose(frame, request, "wide")
 
 
 def _are_sure(readings: list[Reading]) -> bool:
     return bool(readings) and not any(reading.doubt for reading in readings)
 
 
-def _items_repeat(frame: pd.DataFrame, reading: Reading) -> bool:
-    return checks.Rows(frame).repeat(*names.listed(reading.options["item"]))
+def _repeated(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    times, most = reshape.as_counts(frame[request.frequency]), reshape.MAX_VOTES
+    if times.sum() * frame.shape[1] > most:
+        raise ValueError(f"The frequencies come to more than the limit of {most:,} cells.")
+    frame = frame.drop(columns=request.frequency).iloc[np.repeat(np.arange(len(frame)), times)]
+    return request.without_ignored(frame.reset_index(drop=True))
+
+
+def _turned(frame: pd.DataFrame, label: Hashable) -> pd.DataFrame:
+    """Counts with a row for each class, as counts with a row for each item."""
+    if frame[label].nunique() < len(frame):
+        raise ValueError(f"{listing([label])} must name a different class in each row of counts.")
+    return frame.set_index(label).T.reset_index(names="(item)")
 
 
 def check_matrix(frame: pd.DataFrame) -> None:

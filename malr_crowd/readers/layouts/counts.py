@@ -1,24 +1,27 @@
 """One item a row, and one class a column, with its number of votes."""
 
 from collections.abc import Hashable
-from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtr
 
 from malr_crowd.readers import checks, names
-from malr_crowd.readers.checks import Names
 from malr_crowd.readers.layouts import wide
-from malr_crowd.readers.names import listing, role
-from malr_crowd.readers.request import Long, Options, Reading, Request
+from malr_crowd.readers.names import Names, listing, role
+from malr_crowd.readers.request import Reading, Request
 
-MAX_VOTES, MOST_CLASSES, FEWEST_ROWS = 20_000_000, 200, 5
+MOST_CLASSES, FEWEST_ROWS, BEYOND_CHANCE = 200, 5, 0.005
 OPPOSED, UNRELATED = -0.3, 0.15  # correlations; K counts with one sum have about -1 / (K - 1)
 SOME_ZEROS, MANY_ZEROS = 0.1, 0.3  # shares of the cells
 TOTAL = r"total|sum|counts?|n|num|votes|annotators|raters"
 
 
 def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
+    return _by_item(frame, request) + ([] if request.layout else _by_class(frame, request))
+
+
+def _by_item(frame: pd.DataFrame, request: Request) -> list[Reading]:
     if frame.shape[1] > MOST_CLASSES and not request.layout:
         return []
     items = wide.item_columns(frame, request)
@@ -35,13 +38,10 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
     if len(columns) < 2:
         return []
     run = _run_with_one_sum(numbers[columns].fillna(0))
-    options: Options = {"layout": "counts", "item": items}
 
     def reading(chosen: Names, doubt: str | None) -> Reading:
         ignore = [name for name in columns if name not in chosen]
-        says = f"each row is an item, and {listing(chosen, 8)} count the votes for each class"
-        read = partial(read_counts, frame, request, items, chosen)
-        return Reading(says, options | {"ignore": ignore}, read, doubt)
+        return Reading("counts", items, None, chosen, doubt, {"ignore": ignore})
 
     if request.layout:
         return [reading(columns, None)]
@@ -57,6 +57,32 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
     alike = [name for name in columns if numbers[name].min() <= 2 * highest.drop(name).max()]
     is_likely = len(alike) > 1 and not names.are_people(alike) and _compete(numbers[alike])
     return [reading(alike, doubt)] if is_likely else []
+
+
+def _by_class(frame: pd.DataFrame, request: Request) -> list[Reading]:
+    """A row for each class, named in the first column: then the columns have about one total."""
+    first, *others = frame.columns
+    if len(frame) > min(len(others), MOST_CLASSES) or request.item or not frame[first].is_unique:
+        return []
+    numbers = frame[others[:MOST_CLASSES]].fillna(0).apply(checks.as_number)
+    aside = [c for c in numbers if numbers[c].isna().any() or _is_total(numbers.fillna(0), c)]
+    numbers = numbers.drop(columns=aside)
+    are_ranks = ((numbers.nunique() == len(frame)) & (numbers.max() == len(frame))).all()
+    if are_ranks or not ((numbers >= 0) & (numbers % 1 == 0)).all(axis=None):
+        return []
+    if role(first) != "label" and not _have_one_total(numbers):
+        return []
+    doubt = "The numbers may count votes, with a row for each class."
+    says = f"each row is a class, named in {listing([first])}, with its votes for each item"
+    return [Reading("counts", [], None, others, doubt, {"label": first, "ignore": aside}, says)]
+
+
+def _have_one_total(numbers: pd.DataFrame) -> bool:
+    """The columns' totals vary far less than sums of independent answers would (a χ² test)."""
+    n, by_chance = numbers.shape[1], numbers.var(axis=1).sum()
+    if n < FEWEST_ROWS or not by_chance or numbers.max(axis=None) < 2:
+        return False
+    return chdtr(n - 1, (n - 1) * numbers.sum().var() / by_chance) < BEYOND_CHANCE
 
 
 def _is_a_count(frame: pd.DataFrame, name: Hashable) -> bool:
@@ -96,25 +122,3 @@ def _compete(numbers: pd.DataFrame) -> bool:
     is_opposed = together < (OPPOSED / (numbers.shape[1] - 1) if has_gaps else OPPOSED)
     is_tally = numbers.max(axis=None) > 2 and (numbers == 0).mean(axis=None) > MANY_ZEROS
     return bool(is_opposed or (is_tally and together < UNRELATED))
-
-
-def read_counts(frame: pd.DataFrame, request: Request, items: Names, columns: Names) -> Long:
-    item, about, rows = wide.by_row(frame, request, items, columns, "class")
-    counts = np.column_stack([as_counts(frame[name]) for name in columns])
-    if counts.sum() > MAX_VOTES:
-        raise ValueError(
-            f"{listing(columns)} count {counts.sum():,} votes; the limit is {MAX_VOTES:,}."
-        )
-    counts = np.column_stack([counts, ~counts.any(axis=1)])  # so that every item is named
-    row, column = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
-    label = np.array([*columns, None], object)[column]
-    table = pd.DataFrame({"item": item[row], "label": label}, frame.index[row])
-    return Long(table, about, "The header", rows)
-
-
-def as_counts(column: pd.Series) -> np.ndarray:
-    numbers = checks.as_number(column).mask(column.isna(), 0)
-    if (bad := ~(numbers.between(0, MAX_VOTES) & (numbers % 1 == 0))).any():
-        cell = f"{listing(column[bad][:1])} in row {bad.idxmax()} of {listing([column.name])}"
-        raise ValueError(f"{cell} is not a count, from 0 to {MAX_VOTES:,}.")
-    return numbers.to_numpy(int)

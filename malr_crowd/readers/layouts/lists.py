@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Hashable
-from functools import partial
 
 import pandas as pd
 
 from malr_crowd.readers import checks, names, records
-from malr_crowd.readers.checks import Names
 from malr_crowd.readers.layouts import wide
 from malr_crowd.readers.names import listing, role
-from malr_crowd.readers.request import FILE, Long, Options, Reading, Request
+from malr_crowd.readers.records import HEAD_ROWS, split
+from malr_crowd.readers.request import FILE, Reading, Request
 
-SEPARATORS, ROLES = "\n|;, ", (None, "label", "annotator")
-HEAD_ROWS, MOST_COLUMNS, MOST_CLASSES = 200, 100, 101
+ROLES, MOST_COLUMNS, MOST_CLASSES = (None, "label", "annotator"), 100, 101
 
 
 def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
@@ -29,17 +27,16 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
         return []
     whos = [name for name in whos if name in several or name in asked]
     labels = _label_columns(frame, request, {c: found[c] for c in several if c not in whos})
+    if not labels:
+        return []
     rest = frame.drop(columns=[*{*labels, *whos}])
-    readings = []
+    items, readings = wide.item_columns(rest, request), []
     for label in labels:
         sizes = split(frame[label].head(HEAD_ROWS)).dropna().map(len)
         is_sure = request.layout or _is_sure(rest, found.get(label))
         doubt = None if is_sure else f"{listing([label])} may or may not list several answers."
         for who in [c for c in whos if found[c].map(len).equals(sizes)] or whos or [None]:
-            says = f"each row is an item, and {listing([label])} lists its answers"
-            read = partial(read_lists, frame, request, wide.item_columns(rest, request), who, label)
-            options: Options = {"layout": "lists", "label": label, "annotator": who}
-            readings.append(Reading(says, options, read, doubt))
+            readings.append(Reading("lists", items, who, [label], doubt))
     return readings
 
 
@@ -68,22 +65,6 @@ def _is_sure(rest: pd.DataFrame, lists: pd.Series | None) -> bool:
     return lists is not None and _holds_votes(lists) and not checks.Vocabulary(plain).groups()
 
 
-def split(column: pd.Series) -> pd.Series:
-    """JSON or Python lists, or else text split at the first separator that the column uses."""
-    cells = column.dropna().astype(object).map(str).astype(object)
-    if records.first_nested(cells) is None and not cells.empty:
-        cells = cells.str.strip("[]() ")
-    text = "".join(cells.head(HEAD_ROWS).tolist())
-    mark = next((mark for mark in SEPARATORS if mark in text), "\n")
-
-    def parts(cell: str) -> list:
-        if isinstance(found := records.nested(cell), list):
-            return [records.as_text(part) for part in found]
-        return [part.strip(" '\"") for part in cell.split(None if mark == " " else mark)]
-
-    return cells.map(parts).reindex(column.index)
-
-
 def _is_several(lists: pd.Series) -> bool:
     return len(lists) > 0 and (lists.map(len) > 1).mean() >= 0.3
 
@@ -99,18 +80,3 @@ def _holds_votes(lists: pd.Series) -> bool:
         parts.nunique() <= min(len(parts) / 2, MOST_CLASSES) and not parts.str.match(r"[\[{]").any()
     )
     return is_few and repeats.sum() > 0.15 * len(parts) and not is_number
-
-
-def read_lists(
-    frame: pd.DataFrame, request: Request, items: Names, who: Hashable, label: Hashable
-) -> Long:
-    lists = {"label": label} | ({} if who is None else {"annotator": who})
-    item, about, rows = wide.by_row(frame, Request(rows=request.rows), items, [*lists.values()], "")
-    table = pd.DataFrame({key: split(frame[name]) for key, name in lists.items()})
-    sizes = table.map(lambda cell: len(cell) if isinstance(cell, list) else 0)
-    if (uneven := sizes.nunique(axis=1) > 1).any():
-        raise ValueError(f"In row {uneven.idxmax()}, {listing(lists.values())} differ in length.")
-    by = "" if who is None else f", and of annotators from {listing([who])}"
-    request.notes.append(f"Read each item's list of labels from {listing([label])}{by}.")
-    table = table.assign(item=item).explode([*lists])
-    return Long(table, about, f"The column {listing([label])}", rows)

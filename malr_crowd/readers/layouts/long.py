@@ -1,26 +1,16 @@
 """One answer a row: its label in one column (long), or ticked in a column per class (one-hot)."""
 
-import json
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import permutations
-from typing import Any
+from itertools import combinations, permutations
 
-import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import checks, names
-from malr_crowd.readers.checks import Names, Rows
-from malr_crowd.readers.names import listed, listing, loose_key, role, with_role
-from malr_crowd.readers.request import FILE, Long, Options, Reading, Request
+from malr_crowd.readers.checks import Rows
+from malr_crowd.readers.names import Names, listed, listing, role, with_role
+from malr_crowd.readers.request import FILE, Reading, Request
 
-LEFT_OUT = {
-    "assignmentstatus": ("rejected", "rejected"),
-    "wascancelled": ("true", "cancelled"),
-    "tainted": ("true", "tainted"),
-}
-TICKS = dict.fromkeys(["1", "true", "x", "on"], True) | dict.fromkeys(["0", "false", ""], False)
 MOSTLY_ONE = 0.95  # of the rows have one tick, if the columns are the options of one question
 FEW_COLUMNS, MOST_COLUMNS, FEWEST_ROWS = 4, 12, 10  # to search for an unnamed item and annotator
 ALL_BUT_A_FEW = 0.98
@@ -77,9 +67,8 @@ def _items(rows: Rows, request: Request, who: Hashable) -> list[tuple[Names, str
         return [([name], doubt) for name in fitting + named]
     if found := fitting or named or unknown * (len(unknown) == 1):
         return [([name], None) for name in found]
-    pairs = [(a, b) for n, a in enumerate(unknown[:MOST_COLUMNS]) for b in unknown[:n]]
-    pairs = [pair for pair in pairs if rows.repeat(*pair) and rows.identify(*pair, who)]
-    return [(pair[::-1], "No single column names the item.") for pair in pairs]
+    pairs = [pair for pair in combinations(unknown[:MOST_COLUMNS], 2) if rows.repeat(*pair)]
+    return [(p, "No single column names the item.") for p in pairs if rows.identify(*p, who)]
 
 
 def _unnamed(rows: Rows, request: Request) -> list[Hashable]:
@@ -144,45 +133,29 @@ def _is_frequency(rows: Rows, name: Hashable) -> bool:
 
 
 def _readings(
-    rows: Rows, request: Request, items: Names, who: Hashable, doubt: str | None, **more: Any
+    rows: Rows, request: Request, items: Names, who: Hashable, doubt: str | None, **flags: object
 ) -> Iterator[Reading]:
     """One for each column that could be the label."""
-    by = _in_words(who)
-    skipped = {*items, who, more.get("frequency"), *more.get("ignore", ())}
+    skipped = {*items, who, flags.get("frequency"), *listed(flags.get("ignore"))}
     free = [name for name in request.free(rows.frame) if name not in skipped]
     is_settled = request.item or request.question or who is None
     splits = [] if is_settled else _splits(rows, free, items, who)
     free = [name for name in free if name not in splits]
     for label, label_doubt in _labels(rows, request, free, items, who):
-        is_ticked = isinstance(label, list)
-        says = f"each row is an answer by {by} on {listing(items)}, in {listing(listed(label), 4)}"
-        options: Options = {"layout": "one-hot" if is_ticked else "long", "item": [*items]}
-        options |= {
-            "annotator": None if who == FILE else who,
-            "label": None if is_ticked else label,
-        }
-        read = partial(read_rows, rows.frame, request, items, who, label)
-        reading = Reading(says, options | more, read, doubt or label_doubt)
+        layout = "one-hot" if isinstance(label, list) else "long"
+        columns = label if isinstance(label, list) else [label]
+        reading = Reading(layout, items, who, columns, doubt or label_doubt, flags)
         for name in splits:
-            yield from _split_by(reading, items, name, rows.frame[name].dropna().unique())
-        yield replace(reading, says=f"{says}, and repeats count once") if splits else reading
+            yield from _split_by(reading, name, rows.frame[name].dropna().unique())
+        yield replace(reading, wording=f"{reading.says}, and repeats count once" * bool(splits))
 
 
-def _in_words(who: Hashable) -> str:
-    return "someone" if who is None else "the file's name" if who == FILE else listing([who])
-
-
-def _split_by(reading: Reading, items: Names, name: Hashable, values: Names) -> Iterator[Reading]:
+def _split_by(reading: Reading, name: Hashable, values: Names) -> Iterator[Reading]:
     doubt = f"Annotators answer an item several times, once for each {listing([name])}."
-    rivals: dict[str, Options] = {
-        f"{listing([name])} is part of the item": {"item": [*items, name]}
-    }
-    if role(name) != "id":
-        rivals |= {
-            f"only {listing([value])} counts": {"question": str(value)} for value in values[:4]
-        }
-    for says, options in rivals.items():
-        yield Reading(f"{reading.says}, and {says}", reading.options | options, reading.read, doubt)
+    yield replace(reading, items=[*reading.items, name], doubt=doubt)
+    for value in values[:4] if role(name) != "id" else ():
+        says = f"{reading.says}, and only {listing([value])} counts"
+        yield replace(reading, flags={"question": str(value)}, wording=says)
 
 
 def _splits(rows: Rows, free: Names, items: Names, who: Hashable) -> list[Hashable]:
@@ -235,7 +208,7 @@ def _varying(rows: Rows, columns: Names, items: Names, who: Hashable) -> list[Ha
 
 def _tick_columns(rows: Rows, columns: Names, items: Names) -> list[Hashable]:
     """Two or more columns of ticks, less any that only describe the item."""
-    ticked = [name for name in columns if is_ticks(rows.frame[name])]
+    ticked = [name for name in columns if checks.is_ticks(rows.frame[name])]
     if len(ticked) > 2 and not _is_one_each(rows.frame[ticked]):
         varying = [name for name in ticked if rows.varies_within(name, *items)]
         ticked = varying if varying and _is_one_each(rows.frame[varying]) else ticked
@@ -243,66 +216,4 @@ def _tick_columns(rows: Rows, columns: Names, items: Names) -> list[Hashable]:
 
 
 def _is_one_each(frame: pd.DataFrame) -> bool:
-    return (ticks(frame.head(checks.SAMPLE_ROWS)).sum(axis=1) == 1).mean() >= MOSTLY_ONE
-
-
-def is_ticks(column: pd.Series) -> bool:
-    return all(loose_key(cell) in TICKS for cell in column.dropna().unique())
-
-
-def ticks(frame: pd.DataFrame) -> np.ndarray:
-    codes, cells = pd.factorize(frame.to_numpy(object).ravel())
-    return np.array([*(TICKS[loose_key(c)] for c in cells), False])[codes].reshape(frame.shape)
-
-
-def ticked_labels(frame: pd.DataFrame) -> pd.Series:
-    """The header of each row's tick, or a list of them."""
-    patterns, row = np.unique(ticks(frame), axis=0, return_inverse=True)
-    chosen = [[str(name) for name in frame.columns[pattern]] for pattern in patterns]
-    labels = [json.dumps(c) if len(c) > 1 else next(iter(c), None) for c in chosen]
-    return pd.Series(np.array(labels, object)[row.ravel()], frame.index, object)
-
-
-def read_rows(
-    frame: pd.DataFrame,
-    request: Request,
-    items: Names,
-    who: Hashable,
-    label: Hashable | list[Hashable],
-    about: Names | None = None,
-) -> Long:
-    labels = listed(label)
-    if len({*items, who, *labels}) < len(items) + len(labels) + 1:
-        raise ValueError("The item, the annotator and the label must be three different columns.")
-    if [*items, who, label] != ["item", "annotator", "label"]:
-        by = "" if who is None else f", the annotator from {_in_words(who)}"
-        request.notes.append(
-            f"Read the item from {listing(items)}{by} and the label from {listing(labels)}."
-        )
-    if request.question is not None and not names.matching_columns(labels, request.question):
-        frame = _only_question(frame, request.question, {*items, who, *labels})
-    said = ticked_labels(frame[labels]) if isinstance(label, list) else frame[label]
-    table = pd.DataFrame({"item": names.joined(frame, items), "label": said})
-    if who is not None:
-        table["annotator"] = frame[who]
-    for name in frame:
-        state, why = LEFT_OUT.get(names.header_key(name), (None, None))
-        states = [s for s in frame[name].unique() if loose_key(s) == state] if state else []
-        if states and (out := frame[name].isin(states)).any():
-            table = table.astype(object)
-            table.loc[out, table.columns[1:]] = None
-            request.notes.append(f"Left out {names.count(out.sum(), f'{why} answer')}.")
-    if about is None:
-        about = [name for name in frame if name not in items or role(name) == "content"]
-    kept = [c for c in frame if c == request.text or c in {*about} - {who, *labels, FILE}]
-    return Long(table, frame[kept].set_axis(table["item"]), f"The column {listing(labels)}")
-
-
-def _only_question(frame: pd.DataFrame, question: str, taken: set[Hashable]) -> pd.DataFrame:
-    for name in frame:
-        found = (
-            [] if name in taken else names.matching_columns(frame[name].dropna().unique(), question)
-        )
-        if found:
-            return frame[frame[name].isin(found)]
-    raise ValueError(f"No column and no cell is the question {question!r}: see {listing(frame)}.")
+    return (checks.ticks(frame.head(checks.SAMPLE_ROWS)).sum(axis=1) == 1).mean() >= MOSTLY_ONE

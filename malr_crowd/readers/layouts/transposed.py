@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Hashable
-from functools import partial
 
 import pandas as pd
 
 from malr_crowd.readers import checks, names
-from malr_crowd.readers.checks import Names
-from malr_crowd.readers.layouts import wide
-from malr_crowd.readers.names import header_key, listing, role, with_role
-from malr_crowd.readers.request import Long, Options, Reading, Request
+from malr_crowd.readers.names import Names, header_key, role, with_role
+from malr_crowd.readers.request import Reading, Request
 
 LIKE_AN_ITEM = re.compile(
     r"(?i).*(\?|\]|\.(png|jpe?g|wav|mp3|mp4|txt))|(\S+ ){4,}.*|"
@@ -24,31 +21,21 @@ def propose(frame: pd.DataFrame, request: Request) -> list[Reading]:
     free = [name for name in request.free(frame) if not _is_about_the_form(name)]
     whos = [request.annotator] if request.annotator is not None else _annotator(frame, free)
     columns = [name for name in free if name not in whos and not role(name)]
-    options: Options = {"layout": "transposed", "annotator": next(iter(whos), None)}
-    says = f"each row is an annotator, and the items are {listing(columns, 4)}"
-    read = partial(read_rows, frame, request, whos, columns)
-    if request.layout and (request.item or request.text is not None):
-        raise ValueError(
-            "--layout transposed takes no --item or --text: the headers are the items."
-        )
+    who = next(iter(whos), None)
     if request.layout:
-        return [Reading(says, options, read)] * bool(columns)
-    has_items = request.item or request.text or request.rows_are_named or with_role(frame, "item")
-    if len(columns) < 2 or has_items:
+        return [Reading("transposed", [], who, columns)]
+    if len(columns) < 2 or request.rows_are_named or with_role(frame, "item"):
         return []
-    if (whos and checks.Rows(frame).repeat(*whos)) or not _has_evidence(frame, whos, columns):
+    if (whos and checks.Rows(frame).repeat(who)) or not _has_evidence(frame, whos, columns):
         return []
-    foreign = {
-        c for c in checks.Vocabulary(frame[columns]).foreign if not names.in_series(c, columns)
-    }
+    foreign = checks.Vocabulary(frame[columns]).foreign
+    aside = [name for name in columns if name in foreign and not names.in_series(name, columns)]
     is_named = request.annotator is not None or names.annotator_columns(whos)
-    is_sure = is_named and not foreign and not with_role(frame, "id", "content", "label")
+    is_sure = is_named and not aside and not with_role(frame, "id", "content", "label")
     doubt = None if is_sure else "The rows may be annotators, rather than items."
-    readings = [Reading(says, options, read, doubt)]
-    if foreign and len(shared := [name for name in columns if name not in foreign]) > 1:
-        says = f"each row is an annotator, and the items are only {listing(shared, 4)}"
-        ignore = [name for name in columns if name in foreign]
-        readings.insert(0, Reading(says, options | {"ignore": ignore}, read, doubt))
+    readings = [Reading("transposed", [], who, columns, doubt)]
+    if aside and len(shared := [name for name in columns if name not in aside]) > 1:
+        readings.insert(0, Reading("transposed", [], who, shared, doubt, {"ignore": aside}))
     return readings
 
 
@@ -75,22 +62,9 @@ def _has_evidence(frame: pd.DataFrame, whos: Names, columns: Names) -> bool:
     if whos and (names.annotator_columns(whos) or names.are_people(frame[whos[0]].head(50))):
         return True
     groups = checks.Vocabulary(frame[columns]).groups()
-    shared = [
-        name for group in groups[: None if len(columns) > len(frame) else 1] for name in group
-    ]
+    groups = groups if len(columns) > len(frame) else groups[:1]
+    shared = [name for group in groups for name in group]
     cells = frame[shared].head(100 + checks.SAMPLE_CELLS // len(columns)).to_numpy(object)
     margin = 0 if len(shared) > len(frame) else CLEARLY
     excess = checks.pair_agreement(cells.T) - checks.pair_agreement(cells) if shared else 0
     return len(shared) > 2 and excess > margin
-
-
-def read_rows(frame: pd.DataFrame, request: Request, whos: Names, columns: Names) -> Long:
-    long = wide.read_columns(frame, Request(rows=request.rows), whos, columns)
-    aside = [name for name in frame if name not in {*whos, *columns}]
-    named = f"named in {listing(whos)}" if whos else "numbered from 1"
-    request.notes.append(
-        f"Read one row per annotator, {named}, "
-        f"and one column per item{f', but not {listing(aside)}' if aside else ''}."
-    )
-    table = long.table.rename(columns={"item": "annotator", "annotator": "item"})
-    return Long(table, pd.DataFrame(), long.where)

@@ -1,19 +1,18 @@
 """One item a row, and one annotator a column."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import checks, names
-from malr_crowd.readers.checks import Names, Vocabulary
-from malr_crowd.readers.names import header_key, listing, role, with_role
-from malr_crowd.readers.request import Long, Options, Reading, Request
+from malr_crowd.readers.checks import Vocabulary
+from malr_crowd.readers.names import Names, header_key, listing, role, with_role
+from malr_crowd.readers.request import Reading, Request
 
-MOST_TO_SUM, FEW_ANSWERS = 100, 5
+MOST_TO_SUM, FEW_ROWS, FEW_LABELS, UNLIKELY = 100, 10, 3, 0.01
 Rival = tuple[Names, str | None]  # the annotators' columns in one reading, and the doubt about it
 # Words in a header that is no annotator's. The second kind might be someone's initials or name.
 GOLD = r"gold(en)?|truth|true|maj(ority)?|consensus|final|adjudicated|resolved|aggregated?"
@@ -75,10 +74,12 @@ def _is_id(frame: pd.DataFrame, free: Names, name: Hashable) -> bool:
         return False
     if role(name) or names.FREQUENCY.fullmatch(header_key(name)):
         return False
-    counts_up = len(frame) > 5 and _counts_up(
-        checks.as_number(frame[name].head(checks.SAMPLE_ROWS))
-    )
-    return counts_up or name in Vocabulary(frame[free]).foreign
+    numbers = checks.as_number(frame[name].head(checks.SAMPLE_ROWS))
+    if len(frame) <= FEW_ROWS and not numbers.is_monotonic_increasing:  # a few answers all differ
+        kinds = frame[free].map(lambda cell: names.stem(cell) or cell, na_action="ignore")
+        if kinds[name].dropna().isin(kinds.drop(columns=name).stack()).any():
+            return False
+    return (len(frame) > 5 and _counts_up(numbers)) or name in Vocabulary(frame[free]).foreign
 
 
 def _groups(frame: pd.DataFrame, columns: Names) -> list[list[Hashable]]:
@@ -130,23 +131,23 @@ def _without_summary(frame: pd.DataFrame, group: Names) -> Iterator[Rival]:
 def _with_strays(frame: pd.DataFrame, group: Names, vocabulary: Vocabulary) -> list[Rival]:
     """A column that uses the labels, or tells them in other words, may be an annotator's."""
     counts, members = vocabulary.counts, set(group)
-    labels = set().union(*(counts[name] for name in group))
+    labels: Counter = Counter()
+    for name in group:
+        labels.update(counts[name])
+    # With many classes, an answer may well be one that nobody else gave.
+    novelty = len(labels) / labels.total() if len(labels) > FEW_LABELS else 0
 
     def may_answer(name: Hashable) -> bool:
-        if is_described(name):
-            return bool(counts[name]) and counts[name].keys() <= labels
-        if 0 < counts[name].total() <= FEW_ANSWERS <= len(labels):
-            return True  # among many classes, a few answers may well match nobody's
+        if is_described(name) or not counts[name]:
+            return bool(counts[name]) and counts[name].keys() <= labels.keys()
         is_few = len(counts[name]) <= max(checks.SHORT_SCALE, 2 * len(labels))
-        return is_few and (
-            bool(labels & counts[name].keys()) or checks.predicts(frame, name, group)
-        )
+        is_alike = labels.keys() & counts[name].keys() or novelty ** counts[name].total() > UNLIKELY
+        return is_few and bool(is_alike or checks.predicts(frame, name, group))
 
     strays = [name for name in counts if name not in members and may_answer(name)]
     doubt = f"{listing(strays)} may or may not hold an annotator's answers."
-    return (
-        [([name for name in counts if name in members or name in strays], doubt)] if strays else []
-    )
+    widened = [name for name in counts if name in members or name in strays]
+    return [(widened, doubt)] if strays else []
 
 
 def _by_frequency(
@@ -163,9 +164,11 @@ def _by_frequency(
         is_likely = names.FREQUENCY.fullmatch(header_key(name)) or len(frame) >= n_patterns / 2 >= 2
         if is_likely and not _counts_up(numbers) and (numbers != frame[group].count(axis=1)).any():
             doubt = f"{listing([name])} may be a frequency: how many items a row stands for."
-            reading = _reading(frame.drop(columns=name), request, [], group, doubt)
             says = f"each row stands for as many items as {listing([name])} says"
-            yield replace(reading, says=says, options=reading.options | {"frequency": name})
+            aside = [c for c in request.free(frame) if c not in {*group, name}]
+            yield Reading(
+                "wide", [], None, group, doubt, {"ignore": aside, "frequency": name}, says
+            )
 
 
 def _counts_up(numbers: pd.Series) -> bool:
@@ -179,39 +182,8 @@ def _reading(
     aside = [name for name in request.free(frame) if name not in used]
     if not request.layout and (whos := with_role(aside, "annotator")):
         doubt = f"{listing(whos)} seems to name the annotator."
-    may_repeat = request.layout or request.frequency is not None or not items
-    if not may_repeat and checks.Rows(frame[items].dropna()).repeat(*items):
+    if request.frequency is not None:  # a row's copies are different items
+        aside, items = aside + [name for name in items if name not in request.item], []
+    if items and not request.layout and checks.Rows(frame[items].dropna()).repeat(*items):
         doubt = f"Items repeat in {listing(items)}."
-    says = f"each row is an item, and the annotators are {listing(columns, 8)}"
-    options: Options = {"wide": True, "item": items, "ignore": aside}
-    return Reading(says, options, partial(read_columns, frame, request, items, columns), doubt)
-
-
-def read_columns(frame: pd.DataFrame, request: Request, items: Names, columns: Names) -> Long:
-    if not columns:
-        raise ValueError("There are no answers: no column is left for an annotator.")
-    items = items if request.frequency is None else []  # a row's copies are different items
-    item, about, rows = by_row(frame, request, items, columns, "annotator (--wide reads them all)")
-    cells = frame[columns].to_numpy(object)
-    kept = pd.notna(cells)
-    kept[0, :] = kept[:, 0] = True  # so that every annotator and every item is named
-    row, column = np.nonzero(kept)
-    who = pd.Categorical.from_codes(column, pd.Index(columns, dtype=object, tupleize_cols=False))
-    label = pd.Series(cells[kept], dtype=object).array
-    table = pd.DataFrame({"item": item[row], "annotator": who, "label": label}, frame.index[row])
-    fullest = max(columns[:100], key=lambda name: frame[name].head(checks.SAMPLE_ROWS).nunique())
-    return Long(table, about, f"The table, above all its column {listing([fullest])},", rows)
-
-
-def by_row(
-    frame: pd.DataFrame, request: Request, items: Names, columns: Names, each: str
-) -> tuple[pd.Categorical, pd.DataFrame, pd.Index | None]:
-    """Each row's item, the columns that hold no answers, and the rows if no column names them."""
-    rows = pd.RangeIndex(1, len(frame) + 1) if request.rows is None else request.rows
-    item = names.categorical(names.joined(frame, items) if items else rows.to_flat_index())
-    about = frame.drop(columns=[*columns, *with_role(items, "item", "id")]).set_axis(item)
-    if aside := [name for name in about if name not in (*items, request.text)]:
-        request.notes.append(f"Read one column per {each}, but not {listing(aside)}.")
-    if items and not with_role(items, "item", "id"):
-        request.notes.append(f"Read the item from {listing(items)}.")
-    return item, about, None if items else rows
+    return Reading("wide", items, None, columns, doubt, {"ignore": aside})

@@ -1,16 +1,14 @@
 """Labelling platforms' exports. Each module knows its own by `matches`, and unpacks it."""
 
-from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
 from types import ModuleType
 
 import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import checks, names, records
-from malr_crowd.readers.layouts import long
-from malr_crowd.readers.names import listing, role
+from malr_crowd.readers.layouts import long, reshape
+from malr_crowd.readers.names import Names, listing, role, title
 from malr_crowd.readers.platforms import (
     crowdflower,
     doccano,
@@ -21,7 +19,7 @@ from malr_crowd.readers.platforms import (
     zooniverse,
 )
 from malr_crowd.readers.platforms.export import Export
-from malr_crowd.readers.request import Long, Reading, Request, choose
+from malr_crowd.readers.request import FILE, Long, Reading, Request, ask_if_unclear
 
 PLATFORMS = (turk, toloka, label_studio, prodigy, crowdflower, zooniverse, doccano)
 
@@ -40,24 +38,19 @@ def read(export: Export, request: Request) -> Long:
     if not items or not {*items, who} <= {*frame}:
         raise ValueError(f"In this export of {export.platform}, choose --item and --annotator.")
     request.notes.append(f"Recognised an export of {export.platform}.")
-    content = [name for name in frame if name in export.about and role(_title(name)) == "content"]
+    content = [name for name in frame if name in export.about and role(title(name)) == "content"]
     if content and not request.item and long.is_named_by_content(rows, items, content[0], who):
         items = content[:1] if rows.identify(content[0], who) else items
-    read = partial(long.read_rows, frame, replace(request, question=None), items, who)
-    readings = []
-    for name in _questions(export, request, rows, items):
-        says = f"the question is {listing([_title(name)])}{export.wording.get(name, '')}"
-        readings.append(
-            Reading(says, {"question": _title(name)}, partial(read, name, export.about))
-        )
-    return choose(readings)
+    questions = _questions(export, request, rows, items)
+    says = {q: f"the question is {title(q)!r}{export.wording.get(q, '')}" for q in questions}
+    ask_if_unclear([(says[q], {"question": title(q)}) for q in questions])
+    reading = Reading("long", items, who, questions)
+    found = reshape.to_long(frame, replace(request, question=None), reading)
+    shown = {*export.about} - {who, *questions, FILE} | {request.text}
+    return replace(found, about=frame[[c for c in frame if c in shown]].set_axis(found.about.index))
 
 
-def _title(name: Hashable) -> str:
-    return str(names.bare(name)).removesuffix(".label")
-
-
-def _questions(export: Export, request: Request, rows: checks.Rows, items: checks.Names) -> list:
+def _questions(export: Export, request: Request, rows: checks.Rows, items: Names) -> list:
     frame = export.frame
     if request.label is not None:
         return [request.label]
@@ -66,7 +59,7 @@ def _questions(export: Export, request: Request, rows: checks.Rows, items: check
         worded = {text.strip(" ()"): name for name, text in export.wording.items()}
         found = names.matching_columns([*questions, *worded], request.question)
         if not found:
-            titles = listing(map(_title, questions))
+            titles = listing(map(title, questions))
             raise ValueError(f"There is no question {request.question!r}, only {titles}.")
         questions = [worded.get(name, name) for name in found]
     elif export.has_task_fields:
@@ -79,14 +72,14 @@ def _questions(export: Export, request: Request, rows: checks.Rows, items: check
         raise ValueError(f"There are no answers in this export of {export.platform}.")
     if not usable:
         name = min(questions, key=lambda name: kinds[name] == checks.FREE_TEXT)
-        raise checks.refusal(f"{export.platform}'s {listing([_title(name)])}", str(kinds[name]))
+        raise checks.refusal(f"{export.platform}'s {listing([title(name)])}", str(kinds[name]))
     usable = [name for name in usable if not _is_remark(name)] or usable
-    if len(usable) == 1 and (others := [_title(q) for q in questions if q not in usable]):
+    if len(usable) == 1 and (others := [title(q) for q in questions if q not in usable]):
         request.notes.append(f"Did not read {listing(others)}: remarks, text, spans or boxes.")
     return usable
 
 
-def _is_content(rows: checks.Rows, name: str, items: checks.Names) -> bool:
+def _is_content(rows: checks.Rows, name: str, items: Names) -> bool:
     """A task's own field, such as its image or id, differs from task to task."""
     column = rows.frame.drop_duplicates([*items])[name]
     may_be_answers = records.first_nested(column) or checks.is_free_text(column)
@@ -95,7 +88,7 @@ def _is_content(rows: checks.Rows, name: str, items: checks.Names) -> bool:
 
 
 def _is_remark(name: str) -> bool:
-    return role(_title(name)) == "aside" or checks.has_word(name, "comments?|feedback|remarks?")
+    return role(title(name)) == "aside" or checks.has_word(name, "comments?|feedback|remarks?")
 
 
 def _not_read(export: Export, name: str, item: np.ndarray) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from malr_crowd.readers.checks import Names
+from malr_crowd.readers.names import Names
 
 
 @dataclass(frozen=True)

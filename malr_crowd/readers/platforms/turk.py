@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from malr_crowd.readers import checks, names, records
-from malr_crowd.readers.layouts.long import is_ticks, ticked_labels, ticks
+from malr_crowd.readers.layouts.reshape import one_hot
 from malr_crowd.readers.platforms.export import Export, naming_inputs, starting
 
 XML_ANSWER = re.compile(r"(?s)<QuestionIdentifier>(.*?)</QuestionIdentifier>\s*<\w+>(.*?)</")
@@ -57,9 +57,8 @@ def _open_json(frame: pd.DataFrame) -> pd.DataFrame:
     for name in starting(frame, "answer.taskanswers"):
         cells = (records.nested(cell) or [] for cell in frame[name])
         leaves = (dict(_leaves("Answer", next(iter(names.listed(cell)), {}))) for cell in cells)
-        frame = (
-            records.as_frame(leaves).set_axis(frame.index).combine_first(frame.drop(columns=name))
-        )
+        answers = records.as_frame(leaves).set_axis(frame.index)
+        frame = answers.combine_first(frame.drop(columns=name))
     return frame
 
 
@@ -76,15 +75,15 @@ def _merge_ticks(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame,
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name in columns:
         cells = frame[name].dropna().astype(str).str.lower()
-        if cells.isin(["true", "false", "on"]).any() and is_ticks(cells):
+        if cells.isin(["true", "false", "on"]).any() and checks.is_ticks(cells):
             question, _, option = name.removeprefix("Answer.").partition(".")
             groups[f"Answer.{question}"][name] = option
     lone = {next(iter(g)): str(names.bare(q)) for q, g in groups.items() if len(g) == 1}
     merged = {question: group for question, group in groups.items() if len(group) > 1}
-    is_radio = len(lone) > 1 and ticks(frame[[*lone]]).sum(axis=1).max() == 1
+    is_radio = len(lone) > 1 and checks.ticks(frame[[*lone]]).sum(axis=1).max() == 1
     merged |= {"Answer.ticked": lone} if len(lone) > 1 else {}
     used = {name for group in merged.values() if is_radio or group is not lone for name in group}
-    labels = {q: ticked_labels(frame[[*g]].rename(columns=g)) for q, g in merged.items()}
+    labels = {q: one_hot(frame[[*g]].rename(columns=g)) for q, g in merged.items()}
     return frame.assign(**labels), [*labels, *(c for c in columns if c not in {*used, *labels})]
 
 

@@ -38,6 +38,7 @@ ASKED = {  # the first reading that is offered is right
     "keyed by annotator": WIDE.to_dict(),
     "a frequency": LONG.groupby(["item", "label"]).size().rename("count").reset_index(),
     "gold called label": LONG.rename(columns={"label": "said"}).assign(label=TRUTH.repeat(4)),
+    "counts with a row for each class": VOTES.T.assign(total=VOTES.sum()).reset_index(names="pet"),
     "initials like a statistic": WIDE.rename(columns={"di": "SD"}).reset_index(),
     "two questions": WIDE.add_suffix("_pet")
     .join(WIDE[::-1].set_axis(ITEMS).add_suffix("_toy"))
@@ -83,6 +84,28 @@ def test_a_function_of_the_others_is_asked_about(save, how):
     with pytest.raises(Unclear, match="'extra'") as error:
         read_answers(save(cells.assign(extra=derived[how])))
     assert {"wide": True, "ignore": ["extra"]} in [options for _, options in error.value.readings]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ka,Ke,Ki\nbreed 11,breed 1,breed 1\nbreed 19,breed 19,breed 19\nbreed 23,breed 2,breed 2",
+        "item,Ka,Ke,Ki\np0,bee,cow,cow\np1,eel,cat,cat\np2,fox,gnu,yak",
+        "item,Ka,Ke,Ki\np0,,bee,cow\np1,,cat,cat\np2,,gnu,gnu\np3,eel,gnu,gnu",
+    ],
+    ids=["like ids", "no label shared", "one answer"],
+)
+def test_few_answers_among_many_classes_are_not_set_aside(save, text):
+    with pytest.raises(Unclear, match="'Ka' may or may not") as error:
+        read_answers(save(text))
+    answers = read_answers(save(text), **error.value.readings[0][1])
+    assert answers.annotators.tolist() == ["Ka", "Ke", "Ki"]
+
+
+def test_rankings_are_not_counts_though_they_have_one_total(save):
+    ranks = RNG.permuted(np.tile([1, 2, 3, 4], (8, 1)), axis=1).T
+    table = pd.DataFrame(ranks, pd.Index(ITEMS[:4], name="item")).add_prefix("judge")
+    assert read_answers(save(table.reset_index())).n_answers == 32
 
 
 def test_a_column_of_questions_is_not_taken_for_repeats(save):
