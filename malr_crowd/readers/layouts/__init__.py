@@ -32,6 +32,7 @@ def read(frame: pd.DataFrame, request: Request) -> Long:
         request = replace(request, rows=None, rows_are_named=False)
     if (layout := request.layout) == "counts" and request.label is not None:
         frame = _turned(frame, request.label)
+        request.notes.append("Swapped the rows and the columns.")
         request = replace(request, item=frame.columns[:1].tolist(), label=None, rows=None)
     readings = _propose(frame, request, layout) if layout else _guess(frame, request)
     if not readings:

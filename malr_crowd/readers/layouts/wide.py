@@ -141,7 +141,9 @@ def _with_strays(frame: pd.DataFrame, group: Names, vocabulary: Vocabulary) -> l
         if is_described(name) or not counts[name]:
             return bool(counts[name]) and counts[name].keys() <= labels.keys()
         is_few = len(counts[name]) <= max(checks.SHORT_SCALE, 2 * len(labels))
-        is_alike = labels.keys() & counts[name].keys() or novelty ** counts[name].total() > UNLIKELY
+        n, n_different = counts[name].total(), len(counts[name])
+        by_chance = novelty**n * len(labels) ** (n_different - n)  # of sharing no label
+        is_alike = labels.keys() & counts[name].keys() or by_chance > UNLIKELY
         return is_few and bool(is_alike or checks.predicts(frame, name, group))
 
     strays = [name for name in counts if name not in members and may_answer(name)]
