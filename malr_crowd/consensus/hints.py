@@ -38,7 +38,8 @@ def add_features(
 
     # The plain vote is there as a second opinion. A classifier that halves the errors of the best
     # guess takes over that job.
-    mended = (folds.unseen_accuracy - folds.baseline_accuracy) / (1 - folds.baseline_accuracy)
+    errors = 1 - folds.baseline_accuracy
+    mended = (folds.unseen_accuracy - folds.baseline_accuracy) / errors if errors > 0 else 0
     softening = Softening(vote_power=Softening().vote_power * np.clip(1 - 2 * mended, 0, 1))
     folds = folds.refit(with_gold(soften(votes, _hints(folds), softening), truth))
     hints = FEATURE_POWER * _hints(folds)

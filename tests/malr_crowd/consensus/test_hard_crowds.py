@@ -252,3 +252,9 @@ def test_guessers_among_many_classes_do_not_vouch_for_each_other(K, n, n_annotat
     model = fit(matrix([1 - 1 / K] * n_annotators, K, n)[0])
     assert "good" not in model.annotators_["verdict"].tolist()
     assert model.confidence_.mean() < 0.25
+
+
+def test_gold_of_one_class_leaves_the_features_nothing_to_mend():
+    Y, _, rng = matrix([0.2, 0.2], K=2, n=30)
+    X = rng.normal(size=(30, 2))
+    assert (fit(Y, X, gold=np.zeros(30)).predict(X) == 0).all()
