@@ -4,6 +4,7 @@ import pkgutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +62,12 @@ def test_every_moved_path_leads_to_the_new_objects(path, target):
         assert old is getattr(new, path.rpartition(".")[2])
     else:
         assert old.__all__ and all(getattr(old, n) is getattr(new, n) for n in old.__all__)
+
+
+def test_a_closed_pipe_is_no_error():
+    sample = Path(__file__).with_name("samples") / "long.csv"
+    command = [sys.executable, "-m", "malr_crowd", "agreement", sample]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert b"pipe" not in run.stderr.read()
+    assert run.returncode == 128 + signal.SIGPIPE

@@ -78,7 +78,12 @@ class Delimited:
         """Rows and columns. A quote left open would swallow the following rows unnoticed."""
         widths: Counter[int] = Counter()
         try:
-            widths.update(map(len, self.rows(strict=True)))
+            widths.update(map(len, rows := self.rows(strict=True)))
+            if self.separator == "\t" and rows.line_num > widths.total():  # a cell spans lines
+                by_line = Counter(line.count("\t") + 1 for line in self._lines() if line.strip())
+                if len(by_line) == 1 and 1 not in by_line:  # whole rows, so quotes are just text
+                    self.quoting = csv.QUOTE_NONE
+                    return rows.line_num, max(by_line)
         except csv.Error:
             if self.separator == "\t":  # many programs write tabs with no quoting at all
                 self.quoting = csv.QUOTE_NONE

@@ -51,3 +51,17 @@ def test_a_stray_cell_in_a_workbook_is_named(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match="row 50,000 and column 16,384, .* 30,000,000 cells"):
         read_answers(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('1\t"cat\n2\tdog\n3\ta 5"\n', ['"cat', "dog", 'a 5"']),
+        ('1\t"cat\nand dog"\n2\t"a\tb\nc"\n', ["cat\nand dog", "a\tb\nc"]),
+    ],
+    ids=["stray quotes", "real quoting"],
+)
+def test_two_stray_quotes_between_tabs_swallow_no_rows(tmp_path, content, texts):
+    (tmp_path / "a.tsv").write_text("id\ttext\n" + content)
+    (chunk,) = read_chunks(tmp_path / "a.tsv")
+    assert chunk["text"].tolist() == texts
