@@ -20,7 +20,7 @@ In this folder, run either
 conda env create && conda activate malr && jupyter lab
 ```
 
-or, with Python 3.11 or newer,
+or, with Python 3.11 to 3.14,
 
 ```sh
 python3 -m venv .venv && . .venv/bin/activate
