@@ -11,9 +11,8 @@ import numpy as np
 
 from malr_crowd.commands.flags.reading import READING
 from malr_crowd.readers import read_answers, read_chunks
-from malr_crowd.readers.answers import Unmatched
 from malr_crowd.readers.names import count, listing, matching_columns
-from malr_crowd.readers.request import Options, Unclear
+from malr_crowd.readers.request import Options, Unclear, Unmatched
 from malr_utils.answers import Answers
 
 LONGEST_NAME = 60

@@ -121,3 +121,7 @@ def ask_if_unclear(offers: list[tuple[str, Options]], doubts: Sequence[str] = ()
 
 def _as_keywords(options: Options) -> str:
     return f"read_answers(..., {', '.join(f'{key}={value!r}' for key, value in options.items())})"
+
+
+class Unmatched(UserWarning):
+    """An option names something that the table lacks. The command line makes this an error."""

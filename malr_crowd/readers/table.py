@@ -11,13 +11,13 @@ from pathlib import Path
 import pandas as pd
 
 from malr_crowd.readers.delimited import MAX_CELLS, Delimited
+from malr_crowd.readers.header import NUMBER, find_header
 from malr_crowd.readers.names import header_key, listing, role
 from malr_crowd.readers.records import read_json
 from malr_crowd.readers.text import find_encoding, read_text
 from malr_crowd.readers.workbook import read_sheet
 
-SAMPLE_ROWS, MAX_TITLE_ROWS, CHUNK_CELLS, SMALL_FILE = 1_000, 30, 500_000, 2**20
-NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+SAMPLE_ROWS, CHUNK_CELLS, SMALL_FILE = 1_000, 500_000, 2**20
 # Not "1.234", whose point may separate thousands.
 FLOAT = re.compile(r"(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d*\.\d+([eE][-+]?\d+)?")
 
@@ -40,7 +40,7 @@ def read_table(
     if _is_workbook(path):
         cells = read_sheet(path, sheet, notes)
         rows = cells.head(SAMPLE_ROWS).fillna("").to_numpy().tolist()
-        start, names = _find_header(rows, header, known, path.name, notes)
+        start, names = find_header(rows, header, known, path.name, notes)
         frame = cells.iloc[start:]
     else:
         if sheet is not None:
@@ -57,7 +57,7 @@ def read_table(
             size = f"{source.height:,} rows of {source.width:,} columns"
             raise ValueError(f"{path.name} has {size}; the limit is {MAX_CELLS:,} cells.")
         rows = _sample(source)
-        start, names = _find_header(rows, header, known, path.name, notes)
+        start, names = find_header(rows, header, known, path.name, notes)
         if start >= source.height:  # building many empty columns is slow
             return pd.DataFrame(columns=names, dtype=object)
         frame = _parse(source, start, _decimal_columns(rows[start:], names) if floats else [])
@@ -89,7 +89,7 @@ def read_chunks(
         source = Delimited(lambda: path.open(encoding=codec), path.name)
     except (UnicodeError, LookupError, csv.Error) as error:
         raise ValueError(f"{path.name} cannot be read as {encoding} text: {error}.") from None
-    start, names = _find_header(_sample(source), header, known, path.name, notes)
+    start, names = find_header(_sample(source), header, known, path.name, notes)
     columns = None
     for cells in source.frames(start, min(rows, 1 + CHUNK_CELLS // source.width)):
         frame = _name_columns(cells, start, names, path.name)
@@ -117,77 +117,6 @@ def _is_json(path: Path, text: str) -> bool:
 
 def _sample(source: Delimited) -> list[list[str]]:
     return list(islice(source.rows(), min(SAMPLE_ROWS, 50 + 200_000 // (source.width + 1))))
-
-
-def _find_header(
-    rows: list[list[str]], header: bool | None, known: Iterable, file: str, notes: list[str]
-) -> tuple[int, list[str] | None]:
-    """The first row of data, and the header: the best-named full row above any that is data."""
-    rows = [[cell.strip() for cell in row] for row in rows]
-    if not any(map(any, rows)):
-        raise ValueError(f"{file} is empty.")
-    known = {header_key(name) for name in known if isinstance(name, str)}
-    candidates, first_data = _above_data(rows, known)
-    has_header = bool(candidates) if header is None else header
-    top = min(candidates, default=first_data)
-    if has_header and candidates:
-        top = max(candidates, key=candidates.__getitem__)
-    if titles := [next(filter(None, row)) for row in rows[:top] if any(row)]:
-        notes.append(f"Skipped above the table in {file}: {listing(titles, 3)}.")
-    if not has_header:
-        notes.append(f"{file} has no header, so its columns are numbered from 1.")
-    elif all(name.isdecimal() for name in rows[top]):
-        notes.append(f"Took the first row of {file}, {listing(rows[top], 4)}, for its header.")
-    return top + has_header, rows[top] if has_header else None
-
-
-def _above_data(rows: list[list[str]], known: set[str]) -> tuple[dict[int, tuple[int, int]], int]:
-    """The full rows above the data, with how many known names and cells each has; the next row."""
-    columns = [Counter(cells) for cells in zip_longest(*rows, fillvalue="")]
-    width = max(sum(map(bool, row)) for row in rows)
-    copies = Counter(map(tuple, rows))  # files that were joined repeat their header
-    candidates: dict[int, tuple[int, int]] = {}
-    for number, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if not (cells := [pair for pair in zip(row, columns, strict=False) if pair[0]]):
-            continue
-        times = copies[tuple(row)] if len(set(filter(None, row))) > 1 else 1
-        own = [(cell, column) for cell, column in cells if column[cell] <= times]
-        n_names = sum(_is_name(cell, known) for cell, _ in own)
-        is_top = not candidates and any(_tops_numbers(*pair) for pair in own)
-        is_top |= row[1:3] == ["0", "1"] and any(len(c) <= min(4, c.total() / 4) for _, c in own)
-        is_header = n_names or is_top or _counts_up(row)
-        if not is_header and _is_data(row, own, bool(candidates)):
-            return candidates, number
-        if len(cells) + (not row[0]) > width / 2:
-            candidates[number] = n_names, sum(map(bool, row[1:]))
-    return candidates, 0
-
-
-def _is_name(cell: str, known: set[str]) -> bool:
-    return bool(role(cell)) or (not cell.isdecimal() and header_key(cell) in known)
-
-
-def _tops_numbers(cell: str, column: Counter) -> bool:
-    words = [other for other in column if other and not NUMBER.fullmatch(other)]
-    return words == [cell] and len(cell) > 3 and column.total() - column[""] > 5
-
-
-def _is_data(row: list[str], own: list[tuple[str, Counter]], is_below_names: bool) -> bool:
-    """Data recurs down its column, is a number among many, or repeats itself along the row."""
-    cells = list(filter(None, row))
-    n_words = sum(not (NUMBER.fullmatch(cell) and len(c) > c.total() / 2) for cell, c in own)
-    repeats = len(set(cells)) < len(cells) and (len(set(cells)) == 1 or is_below_names)
-    return repeats or n_words <= len(cells) / 2
-
-
-def _counts_up(row: list[str]) -> bool:
-    """Columns that are merely numbered, 0, 1, 2, …, perhaps after one for the item."""
-    return any(
-        cells == [str(start + step) for step in range(len(cells))] and len(cells) >= least
-        for cells, least in [(row, 3), (row[1:], 3 if row[0] else 2)]
-        for start in (0, 1)
-        if not row[0].isdecimal() or cells is row
-    )
 
 
 def _decimal_columns(rows: list[list[str]], names: list[str] | None) -> list[int]:
