@@ -9,6 +9,7 @@ import pytest
 
 from malr_utils.data import download
 from malr_utils.data.registry import strict
+from tools.browser import NoBrowser, open_browser
 from tools.notebooks import first_unmet_need, missing
 
 os.environ["MALR_OFFLINE"] = "1"
@@ -34,6 +35,21 @@ def pytest_runtest_setup(item):
         if strict():
             pytest.fail(f"STRICT is set and data is missing. {missing(prefix)}", pytrace=False)
         pytest.skip(f"needs the {prefix} data. {missing(prefix).splitlines()[0]} See `malr fetch`.")
+
+
+@pytest.fixture(scope="session")
+def give_up():
+    """For a missing browser or encoder: skip the test, or fail it with MALR_REQUIRE_EXTRAS=1."""
+    return pytest.fail if os.environ.get("MALR_REQUIRE_EXTRAS") == "1" else pytest.skip
+
+
+@pytest.fixture(scope="module")
+def browser(give_up):
+    try:
+        with open_browser() as browser:
+            yield browser
+    except NoBrowser as reason:
+        give_up(f"the browser tests were not run: {reason}")
 
 
 @pytest.fixture

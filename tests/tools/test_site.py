@@ -1,10 +1,9 @@
 import re
-import shutil
 from urllib.parse import unquote
 
 import nbformat
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tools import site
 from tools.exercises import exercises
@@ -30,14 +29,8 @@ def pages(folder):
 
 
 @pytest.fixture(scope="module")
-def phone():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
-        browser.close()
+def phone(browser):
+    return browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
 
 
 def test_every_page_is_in_the_menu_and_every_link_is_alive(folder, pages):

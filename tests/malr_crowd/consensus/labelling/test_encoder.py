@@ -1,7 +1,6 @@
 """The optional encoder: its cache and its guards with a stand-in, and then the real one."""
 
 import json
-import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -102,9 +101,8 @@ def test_nothing_else_imports_it():
 
 
 @pytest.fixture(scope="module")
-def e5():
+def e5(give_up):
     """The one download that tests make."""
-    give_up = pytest.fail if os.environ.get("MALR_REQUIRE_EXTRAS") == "1" else pytest.skip
     if not find_spec("sentence_transformers"):
         give_up(f"needs the encoder: {encoder.INSTALL}")
     with pytest.MonkeyPatch.context() as patch:

@@ -1,27 +1,14 @@
 """The report in a real browser: the Chromium that MALR_BROWSER names, or one on the PATH."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 from tests.malr_crowd.consensus.report.crowds import HOSTILE, crowd, fitted
-from tools.browser import NoBrowser, open_browser
 
 WIDTHS = [1280, 390]
 TURK_IDS = [f"A{n:02d}WMXQZ7KWMH" for n in range(80)]  # made up, and as wide as real ones
 FIND_FAULTS = Path(__file__).with_name("faults.js").read_text("utf-8")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    try:
-        with open_browser() as browser:
-            yield browser
-    except NoBrowser as reason:
-        if os.environ.get("MALR_REQUIRE_EXTRAS") == "1":
-            pytest.fail(f"MALR_REQUIRE_EXTRAS is set, but {reason}", pytrace=False)
-        pytest.skip(f"the browser tests were not run: {reason}")
 
 
 @pytest.fixture
