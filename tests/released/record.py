@@ -8,7 +8,6 @@ import io
 import json
 import pickle
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,10 +21,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import malr_crowd
 import malr_utils
+from malr_crowd import sequences
+from tests.malr_crowd import span_files
 
-IS_FIRST = not Path("malr_crowd").is_dir()  # c8d722d had one package, and fewer models
-PACKAGE = "malr_utils" if IS_FIRST else "malr_crowd"
 SAMPLE = str(Path(__file__).resolve().parents[1] / "samples" / "long.csv")
 DECLARED = ["fox", "cat", "dog"]  # an order of classes that is not the sorted one
 
@@ -43,21 +43,23 @@ def made_up_crowd():
 
 def fitted_models():
     """Each model fitted to a few made-up answers, with the calls to repeat on it."""
-    crowd, (X, Y, texts) = import_module(PACKAGE), made_up_crowd()
+    X, Y, texts = made_up_crowd()
     calls = {"predict": (X,), "predict_proba": (X,), "score": (X, Y)}
-    kinds = [malr_utils.MALR, malr_utils.MajorityVoteLR, malr_utils.Raykar, crowd.CrowdClassifier]
-    for kind in kinds if IS_FIRST else [*kinds, malr_utils.LocalMALR, crowd.Labeller]:
+    papers = malr_utils.MALR, malr_utils.MajorityVoteLR, malr_utils.Raykar, malr_utils.LocalMALR
+    for kind in *papers, malr_crowd.CrowdClassifier, malr_crowd.Labeller:
         yield kind.__name__, kind().fit(X, Y), calls
         yield f"{kind.__name__}_declared_order", kind(classes=DECLARED).fit(X, Y), calls
     yield "MALR_with_estimator", malr_utils.MALR(estimator=GaussianNB()).fit(X, Y), calls
-    pipeline = make_pipeline(StandardScaler(), crowd.CrowdClassifier())
+    pipeline = make_pipeline(StandardScaler(), malr_crowd.CrowdClassifier())
     yield "CrowdClassifier_in_pipeline", pipeline.fit(X, Y), calls
-    yield "CrowdClassifier_no_features", crowd.CrowdClassifier().fit(None, Y), {"score": (None, Y)}
-    if not IS_FIRST:
-        calls = {"predict": (texts,), "predict_proba": (texts,)}
-        yield "Labeller_of_texts", crowd.Labeller().fit(texts, Y), calls
+    yield (
+        "CrowdClassifier_no_features",
+        malr_crowd.CrowdClassifier().fit(None, Y),
+        {"score": (None, Y)},
+    )
+    calls = {"predict": (texts,), "predict_proba": (texts,)}
+    yield "Labeller_of_texts", malr_crowd.Labeller().fit(texts, Y), calls
 
-    sequences = import_module(f"{PACKAGE}.sequences")
     sentences = [["Ada", "saw", "Oslo"], ["Bo", "left", "Rome"], ["we", "saw", "Ada"]] * 2
     tags = [["B-PER", "O", "B-LOC"], ["B-PER", "O", "B-LOC"], ["O", "O", "B-PER"]] * 2
     text = sequences.TaggedText.from_tags(sentences, {"a": tags, "b": tags, "c": [["O"] * 3] * 6})
@@ -83,19 +85,23 @@ def plain(value):
     return value.to_dict("split") if isinstance(value, pd.DataFrame) else np.asarray(value).tolist()
 
 
+def malr(*arguments):
+    return subprocess.check_output([sys.executable, "-m", "malr_crowd", *arguments])
+
+
 def run_commands(folder):
-    """Keep the folder that `malr fit` writes, and return the keys of `malr agreement --json`."""
-
-    def malr(*arguments):
-        return subprocess.check_output([sys.executable, "-m", PACKAGE, *arguments])
-
-    with tempfile.TemporaryDirectory() as out:
-        malr("fit", SAMPLE, "--text", "text", "--out", out)
-        shutil.copytree(out, folder / "out", ignore=shutil.ignore_patterns("*.html"))
-    if not IS_FIRST:
-        (folder / "new.csv").write_text("item,text\nn1,I love it\nn2,It broke at once\n")
-        malr("predict", folder / "out", folder / "new.csv", "--out", folder / "labels.csv")
-    return sorted(json.loads(malr("agreement", SAMPLE, "--json")))
+    """Keep what `malr fit` and `malr predict` write, for a table and for spans."""
+    malr("fit", SAMPLE, "--text", "text", "--budget", "5", "--out", folder / "out")
+    (folder / "new.csv").write_text("item,text\nn1,I love it\nn2,It broke at once\n")
+    malr("predict", folder / "out", folder / "new.csv", "--out", folder / "labels.csv")
+    with tempfile.TemporaryDirectory() as scratch:
+        files = span_files.doccano(Path(scratch), span_files.made_up()[0])
+        malr("fit", *files, "--out", folder / "entities")
+    (folder / "new.txt").write_text("Ada Lovelace never went to Oslo on day 40 .\n")
+    malr("predict", folder / "entities", folder / "new.txt", "--out", folder / "spans.jsonl")
+    malr("reproduce", "--only", "table1", "--out", folder / "results")
+    for page in folder.rglob("report.html"):  # no program reads it, and it holds local paths
+        page.unlink()
 
 
 def write_json(path, value):
@@ -113,6 +119,9 @@ if __name__ == "__main__":
             model.save(folder / f"{name}.npz")
     tables = sorted(Path("results").glob("*.csv"))
     results = {path.name: pd.read_csv(path, nrows=0).columns.tolist() for path in tables}
-    write_json(folder / "columns.json", {"results": results, "agreement": run_commands(folder)})
-    if not IS_FIRST:
-        write_json(folder / "interface.json", import_module("shown").interface())
+    agreement = sorted(json.loads(malr("agreement", SAMPLE, "--json")))
+    files = sorted(path.name for path in Path("results").glob("[!.]*.*"))
+    columns = {"results": results, "agreement": agreement, "files": files}
+    write_json(folder / "columns.json", columns)
+    write_json(folder / "interface.json", import_module("shown").interface())
+    run_commands(folder)

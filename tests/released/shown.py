@@ -1,4 +1,6 @@
-"""What a checkout's README, docs and notebooks show of its interface. `record.py` stores it."""
+"""The interface that a checkout promises: what its README and docs show, and what its notebooks
+invite the reader to copy or change. `record.py` stores it.
+"""
 
 import ast
 import inspect
@@ -11,30 +13,39 @@ from pathlib import Path
 
 PACKAGES = ("malr_utils", "malr_crowd")
 COMMANDS = ("fit", "predict", "agreement", "reproduce", "fetch")
-NOT_A_MANUAL = "compatibility.md"  # it listed the paths of the release before
-NAMED_IN_PROSE = [
-    "malr_crowd.readers:read_chunks",
-    "malr_crowd.readers:read_features",
-    "malr_crowd.readers:read_gold",
-    "malr_utils.experiments:audio",
-    "malr_utils.experiments.audio:audio_agreement",
-    "malr_utils:LocalMALR",
-    "malr_utils:MajorityVoteLR",
-    "malr_utils:Raykar",
-    "malr_crowd.sequences:MACRF",
-    "malr_crowd.sequences:MajorityVoteCRF",
-]
+NAMED_IN_PROSE = {
+    "malr_crowd": "load_pickle",
+    "malr_crowd.readers": "read_chunks read_features read_gold",
+    "malr_crowd.sequences": "MACRF MajorityVoteCRF TaggedText span_scores",
+    "malr_utils": "LocalMALR MajorityVoteLR Raykar",
+    "malr_utils.experiments": "audio interval_table",
+    "malr_utils.experiments.audio": "audio_agreement music_blocks",
+    "malr_utils.experiments.settings": "SIMULATION TURK",
+    "malr_utils.experiments.simulation": "references",
+    "malr_utils.experiments.table3": "right_answers",
+    "malr_utils.results": "load",
+}
+# In cells that the reader is asked to edit. The notebooks' other imports only show a result.
+INVITED_BY_NOTEBOOKS = {
+    "malr_crowd.consensus.planning": "forecast plan",
+    "malr_crowd.consensus.report": "Report",
+    "malr_utils.data": "fetch",
+    "malr_utils.data.turk": "load_music load_sentiment",
+    "malr_utils.experiments.settings": "AUTHORS FLIPS NOISE PRINTED make_model",
+    "malr_utils.experiments.simulation": "generator load_numbers",
+    "malr_utils.simulate": "hide label_flips",
+}
 
 
 def interface():
     pages = [Path("README.md"), Path("data/README.md"), *sorted(Path("docs").glob("*.md"))]
-    pages = [path.read_text() for path in pages if path.name != NOT_A_MANUAL]
+    pages = [path.read_text() for path in pages]
     notebooks = sorted(Path("notebooks").glob("*.ipynb"))
     prose = "\n".join([*pages, *(cells(path, "markdown") for path in notebooks)])
     programs = ["\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)) for page in pages]
-    names_in_docs = {*NAMED_IN_PROSE, *(name for code in programs for name in imports(code))}
+    names_in_docs = spelt_out(NAMED_IN_PROSE) | {n for code in programs for n in imports(code)}
     programs += [re.sub(r"(?m)^[%!].*", "", cells(path, "code")) for path in notebooks]
-    names = names_in_docs | {name for code in programs for name in imports(code)}
+    names = names_in_docs | spelt_out(INVITED_BY_NOTEBOOKS)
 
     inline = re.findall(r"`([^`\n]+)`", prose)
     calls = [call for code in programs + inline for call in calls_in(code)]
@@ -51,6 +62,10 @@ def interface():
         "targets": re.findall(r"(?m)^([a-z]+):.*## ", Path("Makefile").read_text()),
         "notebooks": [path.name for path in notebooks],
     }
+
+
+def spelt_out(by_module):
+    return {f"{module}:{name}" for module, names in by_module.items() for name in names.split()}
 
 
 def cells(notebook, kind):

@@ -7,6 +7,7 @@ import gzip
 import json
 import pickle
 import re
+import shutil
 from pathlib import Path
 
 import joblib
@@ -23,10 +24,11 @@ from tests.released.shown import flags_in, look_up, takes
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = str(ROOT / "tests" / "samples" / "long.csv")
-RELEASES = [Path(__file__).with_name(commit) for commit in ("c8d722d", "8b9b10d")]
+RELEASES = [Path(__file__).with_name(commit) for commit in ("c8d722d", "8b9b10d", "1a84b65")]
 LAST = RELEASES[-1]
 INTERFACE = json.loads((LAST / "interface.json").read_text())
 PICKLES = [path for release in RELEASES for path in sorted(release.glob("*.pickle.gz"))]
+LABELLERS = [path for release in RELEASES for path in sorted(release.glob("*.npz"))]
 CLASS_AXES = {  # what lists the classes, which an earlier version kept in their declared order
     "classes_": [0],
     "coef_": [0],
@@ -81,18 +83,58 @@ def test_results_and_agreement_keep_their_columns(release, capsys):
     assert set(then["agreement"]) <= set(json.loads(capsys.readouterr().out))
 
 
-def test_fit_keeps_its_columns(tmp_path):
-    assert main(["fit", SAMPLE, "--text", "text", "--out", str(tmp_path)]) == 0
-    for release in RELEASES:
-        for table in "items.csv", "annotators.csv":
-            assert columns(release / "out" / table) <= columns(tmp_path / table)
+def test_every_file_of_the_results_is_still_made():
+    then = json.loads((LAST / "columns.json").read_text())["files"]
+    assert set(then) <= {path.name for path in (ROOT / "results").iterdir()}
 
 
-def test_predict_gives_the_same_labels_from_a_stored_folder(tmp_path):
+def test_fit_replaces_its_stored_folder_and_keeps_the_columns(tmp_path):
+    out = shutil.copytree(LAST / "out", tmp_path / "out")
+    assert main(["fit", SAMPLE, "--text", "text", "--budget", "5", "--out", str(out)]) == 0
+    for table in (table for release in RELEASES for table in release.glob("out/*.csv")):
+        assert columns(table) <= columns(out / table.name), table
+
+
+@pytest.mark.parametrize("name", ["relabel.csv", "spot_check.csv"])
+def test_a_stored_worklist_is_read_as_gold_once_it_is_filled_in(name, tmp_path):
+    filled = pd.read_csv(LAST / "out" / name).assign(label="neutral")
+    filled.to_csv(tmp_path / name, index=False)
+    assert main(["fit", SAMPLE, "--gold", str(tmp_path / name), "--out", str(tmp_path / "o")]) == 0
+    items = pd.read_csv(tmp_path / "o" / "items.csv").query("gold")
+    assert set(items["item"]) == set(filled["item"]) and set(items["label"]) == {"neutral"}
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
+def test_predict_gives_the_same_labels_from_a_stored_folder(release, tmp_path):
     out = tmp_path / "labels.csv"
-    assert main(["predict", str(LAST / "out"), str(LAST / "new.csv"), "--out", str(out)]) == 0
-    then = pd.read_csv(LAST / "labels.csv")
+    assert main(["predict", str(release / "out"), str(release / "new.csv"), "--out", str(out)]) == 0
+    then = pd.read_csv(release / "labels.csv")
     pd.testing.assert_frame_equal(pd.read_csv(out)[then.columns], then)
+
+
+def test_a_stored_tagger_finds_the_same_spans(tmp_path):
+    out = tmp_path / "spans.jsonl"
+    assert main(["predict", str(LAST / "entities"), str(LAST / "new.txt"), "--out", str(out)]) == 0
+    assert json.loads(out.read_text()) == json.loads((LAST / "spans.jsonl").read_text())
+
+
+@pytest.mark.parametrize("name", ["consensus.jsonl", "consensus.conll"])
+def test_a_stored_consensus_on_entities_can_be_fitted_again(name, tmp_path):
+    stored = LAST / "entities"
+    assert main(["fit", str(stored / name), "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "consensus.conll").read_bytes() == (stored / "consensus.conll").read_bytes()
+    for table in stored.glob("*.csv"):
+        assert columns(table) <= columns(tmp_path / table.name), table
+
+
+def test_a_stored_run_keeps_its_other_rows_and_their_provenance(tmp_path):
+    out = shutil.copytree(LAST / "results", tmp_path / "results")
+    flags = "--only", "table1", "--datasets", "Iris", "--out", str(out)
+    assert main(["reproduce", *flags]) == 0
+    assert (out / "table1.csv").read_text() == (LAST / "results/table1.csv").read_text()
+    now, then = (json.loads((f / "provenance.json").read_text()) for f in (out, LAST / "results"))
+    assert now.pop("Table 1 (Iris)").keys() >= then.pop("Table 1 (Iris)").keys()
+    assert now == then
 
 
 def read_record(path):
@@ -136,7 +178,7 @@ def test_a_stored_model_opens_whole_and_predicts_the_same(path, kind, tmp_path):
     assert repr(clone(model)) == repr(model)
 
 
-@pytest.mark.parametrize("path", sorted(LAST.glob("*.npz")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", LABELLERS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_saved_labeller_opens_whole_and_predicts_the_same(path):
     assert_as_recorded(Labeller.load(path), read_record(path.with_suffix(".pickle.gz")))
 
@@ -152,7 +194,7 @@ def test_a_stored_model_can_be_reported_on(release, tmp_path):
     assert "Old labels" in report.render(model, answers, items, annotators, "Old labels", "")
 
 
-@pytest.mark.parametrize("compress", ["zlib", "gzip", "xz"])
+@pytest.mark.parametrize("compress", ["zlib", "gzip", "bz2", "lzma", "xz"])
 def test_a_compressed_file_opens(compress, tmp_path):
     joblib.dump({"weights": np.arange(3)}, tmp_path / "stored", compress=(compress, 3))
     assert load_pickle(tmp_path / "stored")["weights"].tolist() == [0, 1, 2]
@@ -160,4 +202,4 @@ def test_a_compressed_file_opens(compress, tmp_path):
 
 def test_every_model_of_each_release_is_pinned():
     kinds = {(path.parent, re.split("[._]", path.name)[0]) for path in PICKLES}
-    assert [sum(folder == release for folder, _ in kinds) for release in RELEASES] == [7, 9]
+    assert [sum(folder == release for folder, _ in kinds) for release in RELEASES] == [7, 9, 9]
