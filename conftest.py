@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -57,7 +58,7 @@ def pytest_runtest_setup(item):
     if prefix := unmet_need(item):
         if strict():
             pytest.fail(f"STRICT is set and data is missing. {missing(prefix)}", pytrace=False)
-        pytest.skip(f"needs the {prefix} data. {missing(prefix).splitlines()[0]} See `malr fetch`.")
+        pytest.skip(f"needs the {prefix} data. {missing(prefix).cause} See `malr fetch`.")
 
 
 @pytest.fixture(scope="session")
@@ -102,11 +103,14 @@ def web(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.handle_error = lambda *_: None  # a client that has given up is no fault
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    loopback, try_once = f"http://127.0.0.1:{server.server_port}/", download._try_once
-    monkeypatch.setattr(
-        download, "_try_once", lambda url, to: try_once(loopback + url.partition("://")[2], to)
-    )
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=web.waits.append))
+    loopback, request = f"http://127.0.0.1:{server.server_port}/", download._request
+
+    def to_loopback(url, *args, **options):
+        return request(loopback + url.partition("://")[2], *args, **options)
+
+    monkeypatch.setattr(download, "_request", to_loopback)
+    clock = SimpleNamespace(sleep=web.waits.append, time=time.time)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
     monkeypatch.setattr(download, "_refusing", set())
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("MALR_OFFLINE")

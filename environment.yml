@@ -20,7 +20,6 @@ dependencies:
   - filelock
   - jinja2
   - platformdirs
-  - tenacity
   - threadpoolctl
   - tqdm
   - ipykernel

@@ -11,9 +11,9 @@ from sklearn.model_selection import cross_val_predict
 from benchmarks.consensus import load
 from malr_crowd import CrowdClassifier
 from malr_crowd.consensus.planning import plan, rank_annotators
-from malr_crowd.consensus.planning.experiments import with_interval
-from malr_crowd.consensus.planning.replay import Replay
+from malr_crowd.studies.budget import Replay
 from malr_utils.answers import Answers
+from malr_utils.experiments.paired import mean_interval
 from malr_utils.softmax import Matrix
 
 ORDERS = range(3)
@@ -81,4 +81,4 @@ def compare(name: str, order: int) -> dict[str, float]:
 
 def run() -> pd.DataFrame:
     scores = {name: pd.DataFrame(compare(name, order) for order in ORDERS) for name in C}
-    return pd.concat({name: with_interval(table) for name, table in scores.items()})
+    return pd.concat({name: mean_interval(table) for name, table in scores.items()})

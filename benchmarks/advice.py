@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd import CrowdClassifier
-from malr_crowd.consensus.evaluation.datasets import FAMILIES, load_crowd
 from malr_crowd.consensus.planning import rank_annotators
-from malr_crowd.consensus.planning.experiments import with_interval
-from malr_crowd.consensus.planning.replay import Replay, accuracy
 from malr_crowd.consensus.report import Report
+from malr_crowd.studies.budget import Replay, accuracy
+from malr_crowd.studies.crowds import FAMILIES, load_crowd
+from malr_utils.experiments.paired import mean_interval
 
 ORDERS = range(5)
 READ = 10  # of the answers of someone under review
@@ -74,4 +74,4 @@ def run() -> pd.DataFrame:
     """The mean's interval is over the crowds."""
     rows = {name: pd.DataFrame(follow(name, order) for order in ORDERS).mean() for name in FAMILIES}
     gains = pd.DataFrame(rows).T.assign(removing=list(map(removing, FAMILIES)))
-    return pd.concat([gains, with_interval(gains).T])
+    return pd.concat([gains, mean_interval(gains).T])

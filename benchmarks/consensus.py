@@ -11,9 +11,8 @@ from sklearn.preprocessing import scale
 from benchmarks.activeml import as_matrix
 from benchmarks.measure import Job, measure
 from malr_crowd import CrowdClassifier
-from malr_crowd.consensus.evaluation.datasets import load_crowd
-from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
 from malr_crowd.labelling.text import tfidf
+from malr_crowd.studies.crowds import load_crowd, mixed_crowd
 from malr_utils import Answers
 from malr_utils.data.turk import load_music, load_sentiment
 from malr_utils.softmax import Matrix

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from benchmarks.advice import first_round
-from malr_crowd.consensus.evaluation.datasets import FAMILIES
 from malr_crowd.consensus.planning import forecast
-from malr_crowd.consensus.planning.replay import Replay, accuracy
+from malr_crowd.studies.budget import Replay, accuracy
+from malr_crowd.studies.crowds import FAMILIES
 
 ORDERS = (2, 3)  # 0 and 1 chose the forecast's constant
 HAD, BOUGHT = (2, 5), (0.5, 2.0)  # answers an item: at most before the round, and in it

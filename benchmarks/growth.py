@@ -6,7 +6,7 @@ from scipy import sparse
 
 from benchmarks.measure import Job, measure
 from malr_crowd import CrowdClassifier
-from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
+from malr_crowd.studies.crowds import mixed_crowd
 from malr_utils import MALR, Raykar
 
 K, PER_ITEM = 10, 5

@@ -11,14 +11,14 @@ import pandas as pd
 
 from malr_crowd import CrowdClassifier, read_answers
 from malr_crowd.consensus.confidence import Softening
-from malr_crowd.consensus.evaluation.datasets import FAMILIES, load_crowd
-from malr_crowd.consensus.evaluation.experiments import SIMULATED_CROWDS, VARIED_CROWDS
-from malr_crowd.consensus.evaluation.scores import log_loss
-from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
 from malr_crowd.consensus.model import Settings
 from malr_crowd.consensus.twins import Twins
-from malr_utils.answers import Answers, locate
+from malr_crowd.studies.consensus import SIMULATED_CROWDS, VARIED_CROWDS
+from malr_crowd.studies.crowds import FAMILIES, load_crowd, mixed_crowd
+from malr_crowd.studies.scores import log_loss
+from malr_utils.answers import Answers
 from malr_utils.experiments.simulation import generator
+from malr_utils.tabular import locate
 
 HARD = Path(__file__).parents[1] / "tests/samples/hard_crowds"
 REPEATS = 3
@@ -30,8 +30,8 @@ WITHOUT = {
     "grades": ("classifier.find_scale", lambda answers, is_listed: None),
     "constant annotators": ("ballot.find_constant", lambda given, _: given.per_annotator < 0),
     "twins": ("ballot.find_twins", lambda answers: Twins([], [])),
-    "camps": ("readings.find_rival", lambda *_: None),
-    "measured sharing": ("readings.measure_sharing", lambda fit: 1.0),
+    "camps": ("explanations.find_rival", lambda *_: None),
+    "measured sharing": ("explanations.measure_sharing", lambda fit: 1.0),
     "softening": ("classifier.Softening", partial(Softening, 0, 0)),
 }
 

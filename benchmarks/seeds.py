@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from malr_crowd.consensus.evaluation.experiments import with_features
 from malr_crowd.labelling.text import tfidf
+from malr_crowd.studies.consensus import with_features
 
 
 def run() -> pd.DataFrame:

@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.measure import Job, measure
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.simulation import load_numbers, runs
+from malr_utils.experiments.folds import Dataset, Design, splits
+from malr_utils.experiments.simulation import load_numbers
 
 # Tight enough for predicted probabilities to agree with ours to about 0.0001.
 TOLERANCE = {"lbfgs": 1e-7, "newton-cholesky": 1e-6}
@@ -52,12 +53,13 @@ class ScikitLearnSolver:
 
 def prepare(solver: str) -> Job:
     """One fold of every panel at every p(label): 1/300 of the grid, in its proportions."""
-    grids = (runs(*load_numbers(name), crowd, 0, s.P_LABEL, True) for name, crowd in s.PANELS)
+    panels = [(Dataset(*load_numbers(name), name), crowd) for name, crowd in s.PANELS]
+    grids = (splits(*panel, 0, scale=True, rotate=True, design=Design()) for panel in panels)
     sample = [run for grid in grids for run in islice(grid, len(s.P_LABEL))]
 
     def job() -> dict[str, Any]:
         proba, accuracy = [], []
-        for _, X, _, answers, X_test, y_test in sample:
+        for _, (X, X_test, _, y_test, answers) in sample:
             first = None
             for method in s.SIMULATION_METHODS:
                 model = s.make_model(method, answers.classes.tolist(), s.SIMULATION)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.sequences import LatentTruthCRF, TaggedText, span_scores
-from malr_crowd.sequences.vote import vote_all
+from malr_crowd.sequences.consensus import vote_all
 from malr_crowd.tagging.datasets import NerData, load_dutch, load_ner
 from malr_crowd.tagging.passages import MarkedText
 from malr_crowd.tagging.text import Sentences

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 import malr_crowd.commands.fit  # noqa: F401 (off the clock, like scikit-learn's imports)
 from benchmarks.measure import Job, measure
 from malr_crowd.commands.main import main
-from malr_crowd.consensus.evaluation.simulated_crowds import mixed_crowd
 from malr_crowd.labelling.text import tfidf
+from malr_crowd.studies.crowds import mixed_crowd
 from malr_utils import Answers
 from malr_utils.data.turk import load_sentiment
 

@@ -1,7 +1,9 @@
-"""Read and write the tables and figures in `results/`."""
+"""Tables of results: reading and writing them, and what their columns are called."""
 
 import csv
+import math
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,13 +21,16 @@ _SCORES = ("train_acc", "test_acc")
 _RIVALS = ("MVsoft", "MVhard", "Raykar (w/prior)")
 _PAIRED = [f"{outcome} {rival}" for rival in _RIVALS for outcome in ("wins over", "losses to")]
 _WINS = ("dataset", "variant", "metric", "method"), ("accuracy", "n_items", *_PAIRED)
+_REPEATS = _POINT, ("p_label", "repeat", "rmse", *_SCORES)
+_REFERENCES = (*_POINT, "metric"), ("mean",)
+_MEANS = (*_POINT, "metric"), ("p_label", "mean", "ci_low", "ci_high")
 COLUMNS = {  # of the tables that steps read: those of labels, and those of numbers
     "workers": (("dataset",), ("n_answers", "accuracy")),
     "librosa_features": (("item",), ()),
     "table3": (("dataset", "features", "method"), (*_SCORES, "paper_train_acc", "paper_test_acc")),
-    "simulation_repeats": (_POINT, ("p_label", "repeat", "rmse", *_SCORES)),
-    "simulation_references": ((*_POINT, "metric"), ("mean",)),
-    "simulation": ((*_POINT, "metric"), ("p_label", "mean", "ci_low", "ci_high")),
+    **dict.fromkeys(["simulation_repeats", "supplement_repeats"], _REPEATS),
+    **dict.fromkeys(["simulation_references", "supplement_references"], _REFERENCES),
+    **dict.fromkeys(["simulation", "supplement"], _MEANS),
     "sensitivity_turk": _WINS,
     "table3_wins": _WINS,
     "cross_validation_folds": (("dataset", "method"), ("repeat", "fold", "test_acc")),
@@ -35,6 +40,18 @@ COLUMNS = {  # of the tables that steps read: those of labels, and those of numb
         ("exact", "n_cases", "length", "n_tags", "forward_backward_terms"),
     ),
 }
+
+# What a row was measured under. The last three can be swept.
+CONDITIONS = {
+    "dataset": "Data set",
+    "simulator": "Simulator",
+    "noise": "Noise",
+    "p_label": "p(label)",
+    "n_annotators": "Annotators",
+    "answers_per_item": "Answers an item",
+}
+SWEEPS = ("p_label", "n_annotators", "answers_per_item")
+SCORE_NAMES = {"roc_auc": "AUC", "neg_": "negative ", "f1": "F1", "_": " "}
 
 
 class Damaged(ValueError):
@@ -60,7 +77,7 @@ def load(name: str, folder: Path | None = None) -> pd.DataFrame:
         table = pd.read_csv(path)
     except (ValueError, csv.Error) as error:
         raise Damaged(path, str(error)) from error
-    labels, numbers = COLUMNS.get(name.replace("supplement", "simulation"), ((), ()))
+    labels, numbers = COLUMNS.get(name, ((), ()))
     check_columns(table, [*labels, *numbers], path)
     for column in numbers:
         if not pd.api.types.is_numeric_dtype(table[column]):
@@ -86,3 +103,26 @@ def save_figure(figure: "Figure", name: str, folder: Path) -> None:
         figure.savefig(scratch, dpi=200)
     with atomic(folder / f"{name}.pdf") as scratch:
         figure.savefig(scratch, metadata={"CreationDate": None})
+
+
+def metric_label(metric: str) -> str:
+    """As in "Test AUC" for "test_roc_auc"."""
+    if metric == "rmse":
+        return "Annotator RMSE (points)"
+    part, _, score = metric.partition("_")
+    if score == "acc":
+        return f"{part.capitalize()} accuracy (%)"
+    for short, name in SCORE_NAMES.items():
+        score = score.replace(short, name)
+    return f"{part.capitalize()} {score}"
+
+
+def metric_range(metric: str) -> tuple[float, float]:
+    """What the metric can be. With few repeats, a t interval would run past that."""
+    if metric in ("rmse", "train_acc", "test_acc"):
+        return 0, 100
+    if re.match("(train|test)_neg_", metric):
+        return -math.inf, 0
+    if re.match("(train|test)_(roc_auc|f1|recall|(average_)?precision|(balanced_)?accur)", metric):
+        return 0, 1
+    return -math.inf, math.inf

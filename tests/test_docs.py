@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from malr_utils import results
-from malr_utils.experiments import robustness, verdicts
+from malr_utils.experiments import claims, robustness
 from malr_utils.experiments.settings import HEADLINE_FEATURES
 from malr_utils.experiments.table3 import beside_paper
 
@@ -75,7 +75,7 @@ def test_readme_leads():
         text = f"{row.difference:+.1f} ({row.low:.1f} to {row.high:.1f})".replace("-", "−")
         return f"**{text}**" if row.supports else text
 
-    leads = verdicts.held_out_leads().sort_values("dataset", ascending=False, kind="stable")
+    leads = claims.held_out_leads().sort_values("dataset", ascending=False, kind="stable")
     for rival, rows in leads.groupby("rival"):
         assert f"| {rival} | {' | '.join(map(cell, rows.itertuples()))} |" in README
     is_first = leads.groupby(["dataset", "split"])["difference"].min() > 0

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from nbclient.exceptions import CellExecutionError
 
-from malr_crowd.commands.flags import paper as flags
-from malr_crowd.steps import STEPS
+from malr_crowd.studies.steps import STEPS
 from malr_utils import results
-from malr_utils.data.registry import DataUnavailable, strict
+from malr_utils.data.registry import strict
 from malr_utils.files import together
-from malr_utils.reproduce.command import reproduce
+from malr_utils.reproduce.command import add_flags, reproduce
 from malr_utils.reproduce.runner import Run
 from tools.notebooks import NOTEBOOKS, execute, missing
 
@@ -30,7 +29,7 @@ def run_notebooks(target: Path, run: Run) -> None:
         print(f"Running {source.name}", flush=True)
         if needed := execute(source, target / source.name):
             if strict():
-                raise DataUnavailable(missing(needed))
+                raise missing(needed)
             run.not_recomputed.append(f"{source.name}: needs the {needed} data to finish")
         else:
             run.recomputed.append(source.name)
@@ -38,7 +37,7 @@ def run_notebooks(target: Path, run: Run) -> None:
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    flags.reproduce(parser)
+    add_flags(parser, STEPS)
     with together(NOTEBOOKS) as executed:
         reproduce(STEPS, parser.parse_args(argv), partial(run_notebooks, executed))
 

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from malr_crowd.readers.names import listing
 from malr_utils.answers import Answers
+from malr_utils.messages import listing
 
 LEVELS = ("nominal", "ordinal", "interval")
 MOST_CODES = 12

@@ -1,1 +1,1 @@
-"""The `malr` command. `flags` describes each subcommand, and the module of its name runs it."""
+"""The `malr` command: flags in, one call, text out. `main.py` lists the subcommands."""

@@ -11,21 +11,21 @@ import pandas as pd
 from malr_crowd.agreement import table_agreement, tag_agreement
 from malr_crowd.agreement.entities import DISPUTES
 from malr_crowd.agreement.scale import are_measurements, may_be_ratings
-from malr_crowd.commands import entities, reading
+from malr_crowd.commands import reading
 
 MOST_IN_MATRIX = 12  # annotators: a wider matrix does not fit a terminal
 
 
 def run(args: argparse.Namespace) -> None:
-    kind = entities.find_format(args)
-    if kind == "table":
+    args.format = reading.find_format(args)
+    if args.format == "table":
         _on_table(args)
     else:
-        _on_entities(args, kind)
+        _on_entities(args)
 
 
 def _on_table(args: argparse.Namespace) -> None:
-    answers = reading.read(args)
+    answers = reading.read_table(args)
     level = args.level or ("interval" if are_measurements(answers.classes) else "nominal")
     _print_reading(reading.understood(answers), answers.notes, args.json)
     table = table_agreement(answers, level=level)
@@ -36,7 +36,7 @@ def _on_table(args: argparse.Namespace) -> None:
         table.loc["ordinal_alpha", "note"] = (
             "α if the labels are ratings, so that a near miss counts for something. The other "
             "measures treat them as names: choose with --level nominal or --level ordinal; "
-            + table.loc["raw_agreement", "note"].split("; ")[-1]
+            + table.loc["raw_agreement", "note"]
         )
     if args.json:
         _print_json(table, level=level)
@@ -44,8 +44,8 @@ def _on_table(args: argparse.Namespace) -> None:
         _print_measures(table)
 
 
-def _on_entities(args: argparse.Namespace, kind: str) -> None:
-    marked, understood, notes = entities.read(args, kind)
+def _on_entities(args: argparse.Namespace) -> None:
+    marked, understood, notes = reading.read_entities(args)
     _print_reading(understood, notes, args.json)
     result = tag_agreement(marked)
     disputes = {name.removeprefix("n_"): int(result.pairs[name].sum()) for name in DISPUTES}
@@ -76,8 +76,8 @@ def _printable(name: object) -> str:
     return repr(str(name))[1:-1]  # with escapes for what could steer a terminal
 
 
-def _print_reading(understood: str, notes: Iterable[str], as_json: bool) -> None:
-    print(understood, file=sys.stderr if as_json else sys.stdout, flush=True)
+def _print_reading(understood: list[str], notes: Iterable[str], as_json: bool) -> None:
+    print(*understood, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
 

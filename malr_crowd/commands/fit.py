@@ -1,80 +1,111 @@
-"""Find each item's label, tell good annotators from random ones, and save the classifier.
-
-A run goes one way: read, fit, judge, write. Each step hands one value to the next.
-"""
+"""`malr fit`. A run goes one way, for tables and for entities: read, fit, judge, write."""
 
 import argparse
+import os
 import sys
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from malr_crowd.commands import entities, fit_entities, reading
-from malr_crowd.commands.outputs import Outputs, write_text
+from malr_crowd.commands import reading
 from malr_crowd.consensus import report
 from malr_crowd.consensus.classifier import CrowdClassifier
+from malr_crowd.consensus.planning import check_budget
+from malr_crowd.consensus.report.words import inert
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.labeller import Labeller
 from malr_crowd.readers import read_features, read_gold
-from malr_crowd.readers.names import count, listing
+from malr_crowd.sequences import outputs as entity_files
+from malr_crowd.sequences.consensus import Consensus, find_consensus
+from malr_crowd.sequences.tagger import Tagger
 from malr_utils.answers import Answers
+from malr_utils.messages import count, listing
+from malr_utils.outputs import Outputs
 
 LARGE_INPUT = 5_000_000  # bytes; from here on, each step says that it is running
+NO_MODEL = "this fit has no text or features to learn from, and so saves no model"
 
 
-@dataclass(frozen=True)
-class Job:
+class Table(NamedTuple):
     answers: Answers  # in the order of X's rows
     X: pd.Series | pd.DataFrame | None  # texts, numbers, or no features
     gold: pd.Series | None
 
 
-@dataclass(frozen=True)
-class Fit:
-    job: Job
-    model: CrowdClassifier
-    labeller: Labeller | None  # if there were features
-
-
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     files: dict[str, str]  # each one's text, by name
     summary: list[str]
-    labeller: Labeller | None
+    model: Labeller | Tagger | None  # to save
+
+
+class Way(NamedTuple):
+    """The steps that differ between tables and entities. Each hands its value to the next."""
+
+    file_names: Callable[[argparse.Namespace], list[str]]
+    read: Callable[[argparse.Namespace], tuple[Any, list[str], Sequence[str]]]
+    fit: Callable[[Any, argparse.Namespace], Any]
+    judge: Callable[[Any, Any, list[str], argparse.Namespace], Result]
 
 
 def run(args: argparse.Namespace) -> None:
-    if (kind := entities.find_format(args)) != "table":
-        fit_entities.run(args, kind)
-        return
+    args.format = reading.find_format(args)
+    way = TABLES if args.format == "table" else ENTITIES
+    inputs = [*args.files, args.features, args.gold]
+    stale = {saved.FILE: NO_MODEL}  # an earlier fit's model would pass for this one's
+    names = way.file_names(args)
+    outputs = Outputs(args.out, names, ".malr-fit.sha256", args.force, inputs, deletes=stale)
+
+    _announce(args, f"Reading {_title(args)}")
+    given, understood, notes = way.read(args)
+    notes = [inert(f"Note: {note}") for note in notes]
+    print(*understood, *notes, sep="\n", flush=True)
+    _announce(args, "Fitting")
+    fitted = way.fit(given, args)
+    _announce(args, "Measuring agreement and writing the report")
+    result = way.judge(given, fitted, [understood[0], *notes], args)
+
+    with outputs.publish() as staged:
+        for name, content in result.files.items():
+            (staged / name).write_text(content, encoding="utf-8", errors="replace", newline="")
+        if result.model is not None:
+            result.model.save(staged)
+        written = [name for name in names if (staged / name).exists()]
+    print("", *result.summary, f"Wrote {', '.join(written)} to {args.out}", sep="\n")
+
+
+def _announce(args: argparse.Namespace, step: str) -> None:
+    if sum(path.stat().st_size for path in args.files) > LARGE_INPUT:
+        print(step, file=sys.stderr)
+
+
+def _title(args: argparse.Namespace) -> str:
+    names = [os.path.basename(os.path.abspath(path)) for path in args.files]
+    return ", ".join(names if len(names) <= 3 else [*names[:3], "…"])
+
+
+def _table_files(args: argparse.Namespace) -> list[str]:
+    """Also checks the flags, before any work is done."""
     if args.gold_label and not args.gold:
         raise ValueError("--gold-label needs --gold.")
     if args.embed is not None and not args.text:
         raise ValueError("--embed needs --text, to name the column that it encodes.")
-    report.check_budget(args.budget)
-    names = [*report.file_names(args.budget), *[saved.FILE] * bool(args.text or args.features)]
-    outputs = Outputs.of_fit(args, names)
-
-    _announce(args, f"Reading {_title(args)}")
-    job = read(args)
-    notes = [f"Note: {note}" for note in job.answers.notes]
-    print(reading.understood(job.answers), *notes, sep="\n", flush=True)
-    _announce(args, "Fitting")
-    fitted = fit(job, args)
-    _announce(args, "Measuring agreement and writing the report")
-    result = judge(fitted, args)
-    write(result, outputs)
-    print("", *result.summary, f"Wrote {', '.join(names)} to {args.out}", sep="\n")
+    check_budget(args.budget)
+    names = list(report.file_names(args.budget))
+    if args.text or args.features:
+        names.append(saved.FILE)
+    return names
 
 
-def read(args: argparse.Namespace) -> Job:
-    answers = reading.read(args)
+def _read_table(args: argparse.Namespace) -> tuple[Table, list[str], list[str]]:
+    answers = reading.read_table(args)
     notes = list(answers.notes)
     shared = {"item": args.item, "encoding": args.encoding, "notes": notes}
     X = gold = None
     if args.features:
         labels = [name for name in (args.label, args.gold_label) if name and not name.isdigit()]
-        X = read_features(args.features, answers, ignore=args.ignore, truth=labels, **shared)
+        X = read_features(args.features, answers, ignore=args.ignore or [], truth=labels, **shared)
         answers = replace(answers.align(X.index), aligned=answers.aligned)  # as gold needs it
     elif args.text:
         X = _texts(answers, args.text, notes)
@@ -82,32 +113,8 @@ def read(args: argparse.Namespace) -> Job:
         gold = _gold_among_answers(args, answers)
         if gold is None:
             gold = read_gold(args.gold, answers, label=args.gold_label, **shared)
-    return Job(replace(answers, notes=tuple(notes)), X, gold)
-
-
-def fit(job: Job, args: argparse.Namespace) -> Fit:
-    if job.X is None:
-        model = CrowdClassifier(classes=args.classes, verbose=True)
-        return Fit(job, model.fit(None, job.answers, gold=job.gold), None)
-    labeller = Labeller(embed=args.embed, classes=args.classes, verbose=True)
-    return Fit(job, labeller.fit(job.X, job.answers, gold=job.gold).model_, labeller)
-
-
-def judge(fitted: Fit, args: argparse.Namespace) -> Result:
-    job, with_everyone = fitted.job, _fit_with_everyone(args) if args.drop else None
-    made = report.Report(fitted.model, job.answers, job.gold, args.budget, with_everyone)
-    command = report.Command(args.argv, args.files, args.out)
-    classifier = "" if fitted.labeller is None else fitted.labeller.describe()
-    files = made.files(_title(args), _describe(job, args), command, classifier)
-    return Result(files, made.summary() + [classifier] * bool(classifier), fitted.labeller)
-
-
-def write(result: Result, outputs: Outputs) -> None:
-    with outputs.publish() as staged:
-        for name, content in result.files.items():
-            write_text(staged / name, content)
-        if result.labeller is not None:
-            result.labeller.save(staged)
+    answers = replace(answers, notes=tuple(notes))
+    return Table(answers, X, gold), reading.understood(answers), notes
 
 
 def _texts(answers: Answers, column: str, notes: list[str]) -> pd.Series:
@@ -128,31 +135,66 @@ def _gold_among_answers(args: argparse.Namespace, answers: Answers) -> pd.Series
     return answers.item_data["gold"].dropna() if is_among else None
 
 
+def _fit_table(table: Table, args: argparse.Namespace) -> tuple[CrowdClassifier, Labeller | None]:
+    if table.X is None:
+        model = CrowdClassifier(classes=args.classes, verbose=True)
+        return model.fit(None, table.answers, gold=table.gold), None
+    labeller = Labeller(embed=args.embed, classes=args.classes, verbose=True)
+    return labeller.fit(table.X, table.answers, gold=table.gold).model_, labeller
+
+
+def _judge_table(
+    table: Table,
+    fitted: tuple[CrowdClassifier, Labeller | None],
+    _: list[str],
+    args: argparse.Namespace,
+) -> Result:
+    model, labeller = fitted
+    with_everyone = _fit_with_everyone(args) if args.drop else None
+    made = report.Report(model, table.answers, table.gold, args.budget, with_everyone)
+    command = report.Command(args.argv, args.files, args.out)
+    classifier = "" if labeller is None else labeller.describe()
+    files = made.files(_title(args), _describe(table, args), command, classifier)
+    return Result(files, [*made.summary(), classifier] if classifier else made.summary(), labeller)
+
+
 def _fit_with_everyone(args: argparse.Namespace) -> CrowdClassifier | None:
     """Leaving out dissenters raises agreement, so the report is held to the fit that has them."""
-    undropped = argparse.Namespace(**vars(args) | {"drop": []})
+    undropped = argparse.Namespace(**vars(args) | {"drop": None})
     try:
-        return fit(read(undropped), undropped).model
+        return _fit_table(_read_table(undropped)[0], undropped)[0]
     except ValueError:  # their answers may be unreadable, and dropped for that
         return None
 
 
-def _announce(args: argparse.Namespace, step: str) -> None:
-    if sum(path.stat().st_size for path in args.files) > LARGE_INPUT:
-        print(step, file=sys.stderr)
-
-
-def _title(args: argparse.Namespace) -> str:
-    return ", ".join(path.name for path in args.files[:3]) + ", …" * (len(args.files) > 3)
-
-
-def _describe(job: Job, args: argparse.Namespace) -> str:
-    answers, encoded = job.answers, f", encoded by {args.embed}" if args.embed else ""
-    used = [f"the text in {args.text!r}{encoded}"] if args.text else []
-    used += [count(job.X.shape[1], "feature")] if isinstance(job.X, pd.DataFrame) else []
-    used += [] if job.gold is None else [count(len(job.gold), "gold label")]
+def _describe(table: Table, args: argparse.Namespace) -> str:
+    answers, used = table.answers, []
+    if args.text:
+        encoded = f", encoded by {args.embed}" if args.embed else ""
+        used.append(f"the text in {args.text!r}{encoded}")
+    if isinstance(table.X, pd.DataFrame):
+        used.append(count(table.X.shape[1], "feature"))
+    if table.gold is not None:
+        used.append(count(len(table.gold), "gold label"))
     by = "unnamed annotators" if answers.anonymous else count(len(answers.annotators), "annotator")
     return (
         f"{count(answers.n_answers, 'answer')} on {count(len(answers), 'item')} by {by}, "
         f"in {len(answers.classes):,} classes, with {' and '.join(used) or 'no features'}."
     )
+
+
+def _judge_entities(
+    _: object, consensus: Consensus, read: list[str], args: argparse.Namespace
+) -> Result:
+    summary = entity_files.summary(consensus)
+    files = entity_files.files(consensus, _title(args), [*read, *summary])
+    return Result(files, summary, consensus.tagger)
+
+
+TABLES = Way(_table_files, _read_table, _fit_table, _judge_table)
+ENTITIES = Way(
+    file_names=lambda _: [*entity_files.NAMES, saved.FILE],
+    read=reading.read_entities,
+    fit=lambda marked, args: find_consensus(marked, args.consensus, args.embed, verbose=True),
+    judge=_judge_entities,
+)

@@ -5,22 +5,30 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
-from malr_crowd.commands.flags import labels, paper
-from malr_crowd.extras import MissingExtra
+from malr_crowd.commands import flags
+from malr_crowd.labelling import MissingExtra
+
+COMMANDS = {  # each one's flags, and the function that runs it, which is imported only then
+    "fit": (flags.fit, "malr_crowd.commands.fit:run"),
+    "predict": (flags.predict, "malr_crowd.commands.predict:run"),
+    "agreement": (flags.agreement, "malr_crowd.commands.agreement:run"),
+    "reproduce": (flags.reproduce, "malr_crowd.commands.paper:reproduce"),
+    "fetch": (flags.fetch, "malr_crowd.commands.paper:fetch"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     name = "malr"
     try:
         argv = list(sys.argv[1:] if argv is None else argv)
-        args = _parser().parse_args(argv, argparse.Namespace(argv=argv))
+        args = _parser(argv[:1]).parse_args(argv, argparse.Namespace(argv=argv))
         name = f"malr {args.command}"
-        command = import_module(f"malr_crowd.commands.{args.command}")  # the slow part of starting
+        run = resolve_name(args.run)  # the slow part of starting
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
-            command.run(args)
+            run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # whoever read our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
@@ -39,15 +47,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+    """It lists every command, but has the flags of the `chosen` one only."""
     from importlib.metadata import version  # slow enough for a Ctrl-C to land in it
 
     parser = argparse.ArgumentParser(prog="malr", description=__doc__)
     parser.add_argument("--version", action="version", version=version("malr-utils"))
     commands = parser.add_subparsers(dest="command", required=True)
-    for add_flags in *labels.COMMANDS, *paper.COMMANDS:
-        about = add_flags.__doc__
-        add_flags(commands.add_parser(add_flags.__name__, help=about, description=about))
+    for name, (add_flags, run) in COMMANDS.items():
+        command = commands.add_parser(name, help=add_flags.__doc__, description=add_flags.__doc__)
+        command.set_defaults(run=run)
+        if name in chosen:
+            add_flags(command)
     return parser
 
 

@@ -14,9 +14,10 @@ import pandas as pd
 from malr_crowd.labelling.inputs import Columns
 from malr_crowd.labelling.labeller import BATCH, Labeller
 from malr_crowd.readers.items import as_numbers
-from malr_crowd.readers.names import count, find_column, listing, matching_columns, with_role
+from malr_crowd.readers.names import find_column, matching_columns, with_role
 from malr_crowd.readers.table import read_chunks, read_table
 from malr_crowd.readers.text import find_encoding
+from malr_utils.messages import count, listing
 
 
 def read_new_items(
@@ -149,7 +150,8 @@ def _feature_columns(
     for name in inputs.names:
         found = [exact[name]] if name in exact else matching_columns(others, name)
         used += found
-        lost += [name] * (len(found) != 1 or found[0] in used[:-1])
+        if len(found) != 1 or found[0] in used[:-1]:
+            lost.append(name)
     if lost:
         raise ValueError(
             f"{file} lacks {len(lost):,} of the model's {count(inputs.width, 'feature')}: "
@@ -177,10 +179,7 @@ def _numbers(tables: Iterator[pd.DataFrame], file: str) -> Iterator[pd.DataFrame
         if earlier is None and (plain := _plain_decimals(table)) is not None:
             yield plain
             continue
-        try:
-            yield as_numbers(pd.concat([earlier, table]), file).iloc[-len(table) :]
-        except ValueError as error:  # its advice, to leave the column out, is no use here
-            raise ValueError(str(error).partition(" Correct it")[0]) from None
+        yield as_numbers(pd.concat([earlier, table]), file, can_ignore=False).iloc[-len(table) :]
         earlier = table.head(BATCH // 10) if earlier is None else earlier
 
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from malr_utils.models.base import normalise, safe_log
-from malr_utils.models.interface import top_class
+from malr_utils.softmax import normalise, safe_log, top_class
 
 MIN_SPREAD = 1e-3  # scores that vary less than this vary by rounding, which no slope may magnify
 

@@ -1,6 +1,6 @@
 """Two camps, whose answers differ by a rule: classes swapped, or every grade a point higher.
 
-The answers fit either camp's reading equally well, and EM follows the one that gave more of them.
+The answers fit either camp's view equally well, and EM follows the one that gave more of them.
 Only the number of people on each side, and gold, can say which is right.
 """
 
@@ -13,17 +13,17 @@ from scipy.special import expit
 from malr_crowd.consensus.arrays import as_shares
 from malr_crowd.consensus.grades import Scale
 from malr_utils.answers import Answers
-from malr_utils.models.interface import top_class
+from malr_utils.softmax import top_class
 
 SIGN_TEST_Z = 2.576  # standard errors, in a sign test
 MIN_CAMP = 0.2  # the share of the annotators that makes a camp
 # Few people swap classes on purpose, so there the labels need a clear majority to be changed.
 SWAP_MAJORITY = 1.4
-OPEN = (0.3, 0.9)  # while a rival's probability is in this range, both readings are kept
+OPEN = (0.3, 0.9)  # while a rival's probability is in this range, both explanations are kept
 
 
 class Rival(NamedTuple):
-    """Another reading of the items than the plain vote's."""
+    """Another view of the items than the plain vote's."""
 
     rename: np.ndarray  # the class that it puts in place of each
     camp: np.ndarray  # for each annotator: whether they clearly read the items so
@@ -78,7 +78,7 @@ def _swapped(
 
 
 def _shifted(answers: Answers, label: np.ndarray, truth: np.ndarray, scale: Scale) -> list[Rival]:
-    """The reading that is higher or lower than the vote's, if a camp leans that way."""
+    """The view that is higher or lower than the vote's, if a camp leans that way."""
     values, step = scale.values, scale.step
     distance = np.abs(values[:, None] - values)
     renames, found = {}, {}

@@ -12,7 +12,7 @@ from malr_crowd.consensus.camps import Rival
 from malr_crowd.consensus.gold import GoldCheck, defies
 from malr_crowd.consensus.grades import Scale
 from malr_utils.answers import Answers
-from malr_utils.models.interface import top_class
+from malr_utils.softmax import top_class
 
 MIN_ALPHA = 0.1
 MIN_ALPHA_ERRORS = 2  # standard errors above zero
@@ -89,10 +89,9 @@ def _offset(given: Answers, rival: Rival, has_gold: bool) -> str:
     said = f"There is an offset between raters: {names} {grades} {direction} than the rest."
     if rival.weight in (0, 1):
         whom = f"{names}" if rival.weight else "the rest"
-        return (
-            f"{said} The labels follow {whom}{', as the gold labels allow' * has_gold}. "
-            "Agree with the raters on what each grade means."
-        )
+        if has_gold:
+            whom += ", as the gold labels allow"
+        return f"{said} The labels follow {whom}. Agree with the raters on what each grade means."
     return (
         f"{said} The answers cannot say who is right, so the confidence allows for both. "
         f"{GIVE_GOLD}: ten would settle it."

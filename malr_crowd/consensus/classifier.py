@@ -13,20 +13,20 @@ from malr_crowd.consensus.arrays import as_shares
 from malr_crowd.consensus.ballot import count_once
 from malr_crowd.consensus.confidence import UNCHECKED_ITEMS, Softening, as_guesses
 from malr_crowd.consensus.diagnosis import Diagnosis, diagnose
+from malr_crowd.consensus.explanations import Explanations, explain_crowd
 from malr_crowd.consensus.features import add_features
 from malr_crowd.consensus.gold import Gold, check_on_gold, match_gold, with_gold
 from malr_crowd.consensus.grades import find_scale
 from malr_crowd.consensus.model import Settings, prior_counts
-from malr_crowd.consensus.readings import Readings, read_crowd
 from malr_crowd.readers.truth import truth_columns
-from malr_utils.answers import Answers, locate
+from malr_utils.answers import Answers
+from malr_utils.messages import progress
 from malr_utils.models import checks
-from malr_utils.models.base import safe_log
-from malr_utils.models.interface import LinearClassifier, share_predicted, top_class
+from malr_utils.models.checks import Classes, Features, Labels, Seed
+from malr_utils.models.interface import LinearClassifier, share_predicted, top_declared
 from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
-from malr_utils.models.types import Classes, Features, Labels, Seed
-from malr_utils.progress import progress
-from malr_utils.softmax import Matrix
+from malr_utils.softmax import Matrix, safe_log, top_class
+from malr_utils.tabular import locate
 
 MAX_CONFUSION_CELLS = 25_000_000  # a fit holds five such arrays, of 200 MB each
 
@@ -85,8 +85,7 @@ class CrowdClassifier(LinearClassifier):
         self._forget()
         features = None if X is None else checks.check_features(self, X, reset=True)
         n_rows = None if features is None else features.shape[0]
-        answers = checks.check_answers(y, X, n_rows, self.classes)
-        answers = checks.check_classes(answers, self.classes)
+        answers = checks.check_training_answers(y, X, n_rows, self.classes)
         truth = match_gold(answers, gold)
         _check_sizes(answers, features)
         _check_no_truth(X, answers)
@@ -96,32 +95,36 @@ class CrowdClassifier(LinearClassifier):
         scale = find_scale(given, is_listed=self.classes is not None)
         ballot = count_once(given, scale)
         settings = Settings(max_iter=self.max_iter, verbose=self.verbose)
-        readings = read_crowd(ballot, truth, scale, settings)
+        explanations = explain_crowd(ballot, truth, scale, settings)
         if features is not None:
             rows = features if known.all() else features[known]
-            readings = self._learn_features(rows, readings, truth)
-        checked = check_on_gold(readings.proba(Softening()), truth, given)
-        found = diagnose(given, ballot, readings, truth, checked)
+            explanations = self._learn_features(rows, explanations, truth)
+        checked = check_on_gold(explanations.proba(Softening()), truth, given)
+        found = diagnose(given, ballot, explanations, truth, checked)
         proba = as_guesses(checked.proba) if found.is_noise else checked.proba
 
         self._keep_labels(answers, known, with_gold(proba, truth), features)
-        self._keep_model(given, readings)
+        self._keep_model(given, explanations)
         self.twins_ = [given.annotators[group].tolist() for group in ballot.twins.proven]
         self.gold_accuracy_ = checked.accuracy
         self._sort_classes()
         self._keep_diagnosis(given, found)
         return self
 
-    def _learn_features(self, X: Matrix, readings: Readings, truth: np.ndarray) -> Readings:
-        """Keep the classifier, and return the readings with what it says."""
+    def _learn_features(
+        self, X: Matrix, explanations: Explanations, truth: np.ndarray
+    ) -> Explanations:
+        """Keep the classifier, and return the explanations with what it says."""
         with progress(None, "Training classifiers", unit=" fits") as bar:
             tick = bar.update if self.verbose else lambda: None
-            readings, folds, targets = add_features(X, readings, truth, self.random_state, tick)
+            explanations, folds, targets = add_features(
+                X, explanations, truth, self.random_state, tick
+            )
             self.coef_, self.intercept_ = folds.final_weights(targets)
         self.prior_sd_ = folds.prior_sd
         self.unseen_accuracy_ = folds.unseen_accuracy
         self.baseline_accuracy_ = folds.baseline_accuracy
-        return readings
+        return explanations
 
     def _keep_labels(
         self, answers: Answers, known: np.ndarray, proba: np.ndarray, features: Matrix | None
@@ -141,13 +144,13 @@ class CrowdClassifier(LinearClassifier):
         is_measured = (answers.per_item != 1) | is_gold | enough_checked
         self.confidence_measured_ = is_measured & ~np.isnan(self.confidence_)
 
-    def _keep_model(self, given: Answers, readings: Readings) -> None:
+    def _keep_model(self, given: Answers, explanations: Explanations) -> None:
         """Everyone gets a matrix, whether or not their answers counted."""
-        run = readings.best.run
+        run = explanations.best.run
         counts = confusion_counts(given, run.posterior.sum(axis=2))
-        prior = prior_counts(run.habits.match(counts), run.habits, readings.settings)
-        self.confusion_, self._log_shares = as_shares(counts + prior), readings.best.log_shares
-        self.graded_, self.sharing_ = readings.scale is not None, readings.sharing
+        prior = prior_counts(run.habits.match(counts), run.habits, explanations.settings)
+        self.confusion_, self._log_shares = as_shares(counts + prior), explanations.best.log_shares
+        self.graded_, self.sharing_ = explanations.scale is not None, explanations.sharing
         self.history_, self.n_iter_, self.converged_ = run.history, len(run.history), run.converged
         if not run.converged:
             message = f"EM had not settled after max_iter={self.max_iter} rounds."
@@ -160,11 +163,11 @@ class CrowdClassifier(LinearClassifier):
         self.label_without_ = sorted_place[found.label_without]
         self.confidence_without_ = found.confidence_without
 
-    def predict_log_proba(self, X: Features) -> np.ndarray:
+    def _checked(self, X: Features) -> Matrix:
         check_is_fitted(self)
         if not hasattr(self, "coef_"):
             raise ValueError("This model was fitted without features: see its consensus_.")
-        return super().predict_log_proba(X)
+        return super()._checked(X)
 
     def score(self, X: Features | None, y: Labels, sample_weight: ArrayLike | None = None) -> float:
         """The share of the answers in `y` that are predicted. `sample_weight` is by item.
@@ -184,7 +187,7 @@ class CrowdClassifier(LinearClassifier):
         confusion = known[locate(answers.annotators, names)]
         log_joint = self._log_shares + vote_log_likelihood(answers, confusion)
         log_answer = safe_log(confusion)[answers.annotator, :, answers.label]
-        return top_class(log_joint[answers.item] - log_answer, self._rank)
+        return top_declared(log_joint[answers.item] - log_answer, self._rank)
 
 
 def _check_sizes(answers: Answers, features: Matrix | None) -> None:

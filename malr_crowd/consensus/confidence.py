@@ -10,14 +10,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from malr_crowd.consensus.arrays import as_shares, batches
-from malr_crowd.consensus.model import Fit
-from malr_utils.models.base import normalise
-from malr_utils.models.interface import top_class
+from malr_crowd.consensus.model import Explanation
+from malr_utils.softmax import normalise, top_class
 
 MIN_ANSWERS = 4  # to an item. Three answers fit independent annotators whatever they share
 USUAL_CORRELATION, CORRELATION_SD = 0.1, 0.1  # the prior: what real crowds show
 THRESHOLD, THRESHOLD_SD = 0.035, 0.015  # between independent crowds' 0 and real ones' 0.06 or more
-MOST_CLASSES = 10  # the discount grows with the classes, as far as real crowds have shown
+DISCOUNT_LIMIT_CLASSES = 10  # the discount grows up to here, as far as real crowds have shown
 # With no item answered twice, this share of the labels is taken to be wrong, on top of the rest.
 UNCHECKED_ERROR, UNCHECKED_ITEMS = 0.2, 10  # and that many checked items halve it
 NOISE_WEIGHT = 0.2  # of the model's probabilities, if the answers agree only by chance
@@ -37,7 +36,7 @@ class Opinion(NamedTuple):
     n_answers: float = 0  # it has learnt the crowd's mistakes, and overlaps as so many answers do
 
 
-def measure_sharing(fit: Fit) -> float:
+def measure_sharing(fit: Explanation) -> float:
     """How far the annotators share mistakes: 0 if independent, 1 if as in usual real crowds.
 
     Each answer is held out, and the model says how likely it is to match the label that the item's
@@ -65,7 +64,7 @@ def measure_sharing(fit: Fit) -> float:
     return float(ndtr((correlation - THRESHOLD) / np.sqrt(variance)))
 
 
-def _held_out(fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _held_out(fit: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By answer: the label without it, its probability, and that of this annotator giving it."""
     answers, n = fit.answers, fit.answers.n_answers
     giving = as_shares(fit.run.matrices).swapaxes(1, 2).copy()  # annotator × answer × true class
@@ -78,13 +77,13 @@ def _held_out(fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return label, confidence, predicted
 
 
-def soften(fit: Fit, sharing: float, features: Opinion, by: Softening) -> np.ndarray:
+def soften(fit: Explanation, sharing: float, features: Opinion, by: Softening) -> np.ndarray:
     """Items × classes: probabilities from the answers and the features."""
     answers, K = fit.answers, len(fit.log_shares)
     # A guesser shares nobody's mistakes, so each answer counts by its annotator's skill.
     skill = (np.einsum("rkk->r", as_shares(fit.run.matrices)) - 1).clip(min=0) / (K - 1)
     n_skilled = np.bincount(answers.item, skill[answers.annotator], len(answers))[:, None]
-    overlap = sharing * by.overlap * np.log2(min(K, MOST_CLASSES))
+    overlap = sharing * by.overlap * np.log2(min(K, DISCOUNT_LIMIT_CLASSES))
     discount = 1 + overlap * (n_skilled + features.n_answers)
     by_answers = (fit.log_proba - fit.log_shares) / discount
     proba = normalise(fit.log_shares + by_answers + features.evidence)[0]

@@ -13,8 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state, gen_batches
 
 from malr_crowd.consensus.calibration import Calibration, calibrate, expected_accuracy
-from malr_utils.models.types import Seed
-from malr_utils.softmax import Matrix, SoftmaxSolver
+from malr_utils.models.checks import Seed
+from malr_utils.softmax import Matrix
+from malr_utils.solver import SoftmaxSolver
 
 N_FOLDS = 5
 PRIOR_SDS = 2.0 ** np.arange(-1, 9)  # for rows of length 1

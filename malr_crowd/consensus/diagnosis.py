@@ -9,12 +9,11 @@ from malr_crowd.consensus.advice import advise, unjudged, verdicts
 from malr_crowd.consensus.annotators import cautious_interval, skill_on_classes, skill_on_grades
 from malr_crowd.consensus.arrays import batches
 from malr_crowd.consensus.ballot import Ballot
+from malr_crowd.consensus.explanations import Explanations
 from malr_crowd.consensus.gold import GoldCheck, gold_evidence, with_gold
-from malr_crowd.consensus.model import Fit
-from malr_crowd.consensus.readings import Readings
+from malr_crowd.consensus.model import Explanation
 from malr_utils.answers import Answers
-from malr_utils.models.base import normalise
-from malr_utils.models.interface import top_class
+from malr_utils.softmax import normalise, top_class
 
 
 class Diagnosis(NamedTuple):
@@ -29,13 +28,13 @@ class Diagnosis(NamedTuple):
 def diagnose(
     given: Answers,
     ballot: Ballot,
-    readings: Readings,
+    explanations: Explanations,
     truth: np.ndarray,
     checked: GoldCheck,
 ) -> Diagnosis:
     """`truth` is each item's gold class, or -1."""
-    fit, scale, has_gold = readings.best, readings.scale, bool((truth >= 0).any())
-    features = readings.features.evidence
+    fit, scale, has_gold = explanations.best, explanations.scale, bool((truth >= 0).any())
+    features = explanations.features.evidence
     evidence = gold_evidence(truth, len(given.classes)) + features
     log_joint = fit.log_joint + evidence
     others, label, confidence = _without_each_answer(given, ballot, fit, log_joint)
@@ -72,7 +71,7 @@ def diagnose(
         supported = has_gold or not (cautions.no_consensus(*alpha) or ballot.twins.untestable)
         columns |= advise(columns, skill, n_checked, ballot, scale, supported)
 
-    rival = readings.rival
+    rival = explanations.rival
     camps = cautions.camps(given, rival, columns["verdict"], has_gold)
     is_settled = rival is not None and rival.weight in (0, 1) and bool(has_gold or not rival.weight)
     doubts = [
@@ -95,7 +94,7 @@ def diagnose(
 
 
 def _without_each_answer(
-    given: Answers, ballot: Ballot, fit: Fit, log_joint: np.ndarray
+    given: Answers, ballot: Ballot, fit: Explanation, log_joint: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each answer's item's probabilities, label and confidence without it (or its twin's)."""
     others = np.empty((given.n_answers, len(given.classes)))

@@ -6,11 +6,10 @@ import numpy as np
 
 from malr_crowd.consensus.confidence import Opinion, Softening
 from malr_crowd.consensus.crossfit import Folds, Tick, cross_fit
+from malr_crowd.consensus.explanations import Explanations
 from malr_crowd.consensus.gold import with_gold
-from malr_crowd.consensus.readings import Readings
-from malr_utils.models.base import normalise, safe_log
-from malr_utils.models.types import Seed
-from malr_utils.softmax import Matrix
+from malr_utils.models.checks import Seed
+from malr_utils.softmax import Matrix, normalise, safe_log
 
 # The classifier has learnt the crowd's mistakes, so it counts at a power below 1, and lowers the
 # answers' weight as one more skilled answer would. Both were chosen on music and sentiment.
@@ -19,26 +18,26 @@ SELF_CHECKING = 3  # so many answers to an item show who erred without the featu
 
 
 def add_features(
-    X: Matrix, readings: Readings, truth: np.ndarray, random_state: Seed, tick: Tick
-) -> tuple[Readings, Folds, np.ndarray]:
+    X: Matrix, explanations: Explanations, truth: np.ndarray, random_state: Seed, tick: Tick
+) -> tuple[Explanations, Folds, np.ndarray]:
     """Train a classifier on the answers, then once more on the labels that it helped to mend.
 
-    Returns the readings with its opinion, its folds, and the targets for the final classifier.
+    Returns the explanations with its opinion, its folds, and the targets for the final classifier.
     """
-    folds = cross_fit(X, with_gold(np.exp(readings.best.log_proba), truth), random_state, tick)
-    is_thin = (readings.best.answers.per_item < SELF_CHECKING)[:, None]
+    folds = cross_fit(X, with_gold(np.exp(explanations.best.log_proba), truth), random_state, tick)
+    is_thin = (explanations.best.answers.per_item < SELF_CHECKING)[:, None]
     if is_thin.any():
-        readings = readings.taught_by(is_thin * _log_likelihood(folds), truth)
+        explanations = explanations.taught_by(is_thin * _log_likelihood(folds), truth)
     # A classifier that halves the errors of the best guess overlaps fully; a useless one does not.
     errors = 1 - folds.baseline_accuracy
     mended = (folds.unseen_accuracy - folds.baseline_accuracy) / errors if errors > 0 else 0
     overlap = OVERLAP * float(np.clip(2 * mended, 0, 1))
-    mended_labels = replace(readings, features=Opinion(_log_likelihood(folds), overlap))
+    mended_labels = replace(explanations, features=Opinion(_log_likelihood(folds), overlap))
     folds = folds.refit(with_gold(mended_labels.proba(Softening()), truth))
     evidence = FEATURE_POWER * _log_likelihood(folds)
     # Softened labels are too much the classifier's own to teach it anything more.
-    targets = with_gold(normalise(readings.best.log_proba + evidence)[0], truth)
-    return replace(readings, features=Opinion(evidence, overlap)), folds, targets
+    targets = with_gold(normalise(explanations.best.log_proba + evidence)[0], truth)
+    return replace(explanations, features=Opinion(evidence, overlap)), folds, targets
 
 
 def _log_likelihood(folds: Folds) -> np.ndarray:

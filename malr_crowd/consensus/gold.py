@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.optimize import minimize_scalar
 
-from malr_utils.answers import Answers, locate
-from malr_utils.models.base import normalise, safe_log
-from malr_utils.models.interface import top_class
+from malr_utils.answers import Answers
+from malr_utils.softmax import normalise, safe_log, top_class
+from malr_utils.tabular import locate
 
 Gold: TypeAlias = dict | pd.Series | ArrayLike | None
 

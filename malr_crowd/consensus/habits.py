@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from malr_crowd.consensus.arrays import as_shares
 from malr_crowd.consensus.grades import Scale
-from malr_utils.models.base import normalise
+from malr_utils.softmax import normalise
 
 # From guessing (0) to never erring (1), and how many annotators are expected to be so skilled.
 SKILLS = {0: 0.1, 0.2: 0.1, 0.4: 0.2, 0.55: 0.2, 0.7: 0.2, 0.82: 0.2, 0.92: 0.2, 0.98: 0.1}

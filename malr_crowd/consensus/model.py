@@ -17,9 +17,8 @@ from malr_crowd.consensus.arrays import as_shares, batches, sum_rows
 from malr_crowd.consensus.grades import Scale
 from malr_crowd.consensus.habits import Habits, habits_for
 from malr_utils.answers import Answers
-from malr_utils.models.base import normalise, safe_log
-from malr_utils.models.interface import TIE
-from malr_utils.progress import progress
+from malr_utils.messages import progress
+from malr_utils.softmax import TIE, normalise, safe_log
 
 N_KINDS = 3
 MAX_CLASSES_FOR_KINDS = 6  # with more, few annotators have the answers to fill so many rows
@@ -55,7 +54,7 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class Explanation:
     """What the answers say. Gold and features trained the model, but are not in these figures."""
 
     answers: Answers
@@ -75,7 +74,7 @@ def fit_model(
     evidence: np.ndarray,
     scale: Scale | None,
     settings: Settings,
-) -> Fit:
+) -> Explanation:
     """`evidence` (items × classes) is the log-likelihood of gold and features: zero if none."""
     N, K = start.shape
     has_kinds = K <= MAX_CLASSES_FOR_KINDS and answers.per_item.max() > 1 and not answers.anonymous
@@ -97,7 +96,7 @@ def fit_model(
         with_kinds = by_item @ _weigh_by_other_items(answers, rows, posterior)
         with_kinds += safe_log(run.shares).ravel()
     log_proba = safe_log(normalise(with_kinds)[0].reshape(N, K, -1).sum(axis=2))
-    return Fit(answers, start, run, crowd, log_proba, log_shares, log_answer, log_joint)
+    return Explanation(answers, start, run, crowd, log_proba, log_shares, log_answer, log_joint)
 
 
 def run_em(

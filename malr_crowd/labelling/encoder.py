@@ -16,17 +16,15 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
-from malr_crowd.extras import MissingExtra
-from malr_crowd.labelling import saved
+from malr_crowd.labelling import MissingExtra, saved
 from malr_utils.files import data_dir
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 INSTALL = 'pip install "sentence-transformers>=6", which is the extra "encoder" of malr-utils'
 OLDEST_SAFE = 6  # earlier versions of sentence-transformers run the code in a model's folder
 # The vector of this sentence tells one encoder from another, whatever their names.
 PROBE = "Two of the 3 annotators agreed: it's a naïve film, but GOOD fun!"
 SAME_VECTOR = 0.01  # relative distance; processors differ by far less
-BATCH = 256  # texts between writes to the cache
 
 
 class Network(Protocol):
@@ -36,7 +34,8 @@ class Network(Protocol):
 class Encoder:
     """`name` is a model on Hugging Face, or a folder. Nothing is loaded until it is needed."""
 
-    kind = "encoder"
+    kind, cache_prefix = "encoder", b""
+    batch_size = 256  # texts between writes to the cache
 
     def __init__(self, name: str | Path, verbose: bool = False) -> None:
         folder = Path(name).expanduser()
@@ -55,30 +54,36 @@ class Encoder:
         return self.transform(texts)
 
     def transform(self, texts: pd.Series) -> np.ndarray:
-        self._check_unchanged()
         codes, unique = pd.factorize(texts)
-        vectors = np.empty((len(unique), self.width), np.float32)
-        by_length = np.argsort([len(text) for text in unique], kind="stable")  # for less padding
-        starts = range(0, len(unique), BATCH)
-        identity = self.name.encode() + (self._probe_now.round(3) + 0).tobytes()
+        return self._vectors(unique.tolist(), np.ones(len(unique), int))[codes].astype(float)
+
+    def _vectors(self, texts: list[str], n_rows: np.ndarray) -> np.ndarray:
+        """`n_rows[n]` rows for text n, in single precision: from the cache, or else encoded."""
+        self._check_unchanged()
+        starts = np.cumsum([0, *n_rows])
+        vectors = np.empty((starts[-1], self.width), np.float32)
+        by_length = np.argsort([len(text) for text in texts], kind="stable")  # for less padding
+        identity = self.cache_prefix + self.name.encode() + (self._probe_now.round(3) + 0).tobytes()
         cache = VectorCache(data_dir() / "features" / "vectors.sqlite", identity)
-        for start in progress(starts, "Encoding", unit=" batches") if self.verbose else starts:
-            rows = by_length[start : start + BATCH]
-            batch = unique[rows].tolist()
-            known = cache.get(batch, self.width)
-            if new := [text for text in batch if text not in known]:
+        batches = range(0, len(texts), self.batch_size)
+        for first in progress(batches, "Encoding", unit=" batches") if self.verbose else batches:
+            batch = by_length[first : first + self.batch_size]
+            known = cache.get({texts[n]: n_rows[n] * self.width for n in batch})
+            if new := [texts[n] for n in batch if texts[n] not in known]:
                 computed = dict(zip(new, self._encode(new), strict=True))
                 cache.put(computed)
                 known |= computed
-            vectors[rows] = [known[text] for text in batch]
-        return vectors[codes].astype(float)
+            for n in batch:
+                vectors[starts[n] : starts[n + 1]] = known[texts[n]].reshape(-1, self.width)
+        return vectors
 
     def objections(self, texts: pd.Series, vectors: np.ndarray) -> np.ndarray:
         return np.where(texts == "", "blank text", "")
 
-    def _encode(self, texts: list[str]) -> np.ndarray:
-        texts = [self.prefix + text for text in texts]
-        return np.asarray(self._network.encode(texts, show_progress_bar=False), np.float32)
+    def _encode(self, texts: list[str]) -> list[np.ndarray]:
+        """Each text's rows. Here that is one, for the whole text."""
+        vectors = self._network.encode([self.prefix + t for t in texts], show_progress_bar=False)
+        return list(np.asarray(vectors, np.float32)[:, None])
 
     @cached_property
     def _network(self) -> Network:
@@ -86,7 +91,7 @@ class Encoder:
 
     @cached_property
     def _probe_now(self) -> np.ndarray:
-        return self._encode([PROBE])[0]
+        return self._encode([PROBE])[0].mean(axis=0)
 
     def _check_unchanged(self) -> None:
         then, now = self.probe, self._probe_now
@@ -136,11 +141,12 @@ class VectorCache:
     def __init__(self, path: Path, identity: bytes) -> None:
         self.path, self.identity, self.works = path, identity, True
 
-    def get(self, texts: list[str], width: int) -> dict[str, np.ndarray]:
-        by_key = {self._key(text): text for text in texts}
+    def get(self, sizes: dict[str, int]) -> dict[str, np.ndarray]:
+        """The stored numbers of these texts, if there are as many as `sizes` says."""
+        by_key = {self._key(text): text for text in sizes}
         query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(by_key))})"
         found = {by_key[key]: vector for key, vector in self._run(query, [tuple(by_key)])}
-        return {text: np.frombuffer(v, "<f4") for text, v in found.items() if len(v) == 4 * width}
+        return {t: np.frombuffer(v, "<f4") for t, v in found.items() if len(v) == 4 * sizes[t]}
 
     def put(self, vectors: dict[str, np.ndarray]) -> None:
         rows = [(self._key(text), v.astype("<f4").tobytes()) for text, v in vectors.items()]

@@ -16,9 +16,8 @@ from sklearn.base import BaseEstimator
 
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.text import stacked, tfidf
-from malr_crowd.readers.names import listing
+from malr_utils.messages import listing, progress
 from malr_utils.models import checks
-from malr_utils.progress import progress
 
 Given: TypeAlias = Iterable[str] | ArrayLike | sparse.sparray | sparse.spmatrix
 Items: TypeAlias = pd.Series | pd.DataFrame | sparse.csr_array  # a Series holds texts
@@ -51,6 +50,11 @@ def as_items(X: Given) -> Items:
 def batches(items: Items, size: int) -> Iterator[Items]:
     rows = items if sparse.issparse(items) else items.iloc
     return (rows[start : start + size] for start in range(0, items.shape[0], size))
+
+
+def kind_of_objection(objection: str) -> str:
+    """An objection is its kind, and then perhaps a colon and the particulars."""
+    return objection.partition(":")[0]
 
 
 def index_of(items: Items) -> pd.Index:

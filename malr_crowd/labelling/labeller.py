@@ -25,10 +25,10 @@ from malr_crowd.labelling.inputs import (
     index_of,
 )
 from malr_crowd.readers.truth import left_out, truth_columns
-from malr_utils.answers import locate
 from malr_utils.models import checks
-from malr_utils.models.interface import share_predicted, sort_order, top_class
-from malr_utils.models.types import Classes, Labels, Seed
+from malr_utils.models.checks import Classes, Labels, Seed
+from malr_utils.models.interface import share_predicted, sort_order, top_declared
+from malr_utils.tabular import locate
 
 KINDS: dict[str, type[Words | Columns | Encoder]] = {
     Words.kind: Words,
@@ -75,8 +75,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
     def fit(self, X: Given, y: Labels, gold: ArrayLike | dict | None = None) -> Self:
         """`X` is texts or a table of numbers. A pandas index joins its rows to the answers `y`."""
         items = as_items(X)
-        answers = checks.check_answers(y, items, items.shape[0], self.classes)
-        n_classes = len(checks.check_classes(answers, self.classes).classes)  # before the slow part
+        answers = checks.check_training_answers(y, items, items.shape[0], self.classes)
+        n_classes = len(answers.classes)
         if isinstance(items, pd.DataFrame) and (leaks := truth_columns(items, n_classes)):
             warnings.warn(left_out(leaks), stacklevel=2)
             items = items.drop(columns=leaks)
@@ -164,7 +164,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         return np.where(reasons == "", labels, np.array(None)) if any(reasons) else labels
 
     def _top_class(self, proba: np.ndarray) -> np.ndarray:
-        return top_class(proba, sort_order(self.class_order_))
+        return top_declared(proba, sort_order(self.class_order_))
 
     def _sort_classes(self) -> None:
         """From the declared order, which is the saved file's, to the one that scorers assume."""

@@ -10,11 +10,12 @@ import pandas as pd
 
 from malr_crowd.readers import files, layouts, names, tally
 from malr_crowd.readers.cleaning import as_answers
-from malr_crowd.readers.names import exact_key, listed, listing, unify
+from malr_crowd.readers.names import exact_key, listed, unify
 from malr_crowd.readers.request import IfPresent, Options, Request, Unclear
 from malr_crowd.readers.sources import as_tables
 from malr_crowd.readers.suggestions import tried
 from malr_utils.answers import Answers
+from malr_utils.messages import listing
 
 LISTS = ("item", "columns", "ignore", "drop", "missing")  # keywords that take one value or several
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import gaps, labels, names
-from malr_crowd.readers.names import exact_key, listed, listing, loose_key, number_key, unify
+from malr_crowd.readers.names import exact_key, listed, loose_key, number_key, unify
 from malr_crowd.readers.request import FILE, WHEN, WHY, Long, Request
 from malr_crowd.readers.tally import Entries, once_each
 from malr_utils.answers import Answers
+from malr_utils.messages import listing
 
 
 def as_answers(long: Long, request: Request, scales: list[list]) -> tuple[Answers, pd.Series]:

@@ -48,16 +48,16 @@ def _one_by_one(frames: dict[str, pd.DataFrame], request: Request, sequels: list
     """Not every file needs the text. Nor need the first round's flags fit the next one."""
     parts = {}
     for file, frame in frames.items():
-        flags = ["text", *["annotator", "label", "question"] * (file in sequels)]
+        flags = ["text", "annotator", "label", "question"] if file in sequels else ["text"]
         unfit: dict = {f: None for f in flags if not matching_columns(frame, getattr(request, f))}
         if file in sequels:
             unfit |= {"item": [], "columns": [], "layout": None, "wide": False, "frequency": None}
         parts[file] = as_long({file: frame}, replace(request, **unfit))
     are_named = {"annotator" in part.table for file, part in parts.items() if file not in sequels}
     for file in sequels:  # the first round describes the items, and may have no annotators
-        table = parts[file].table.drop(
-            columns=["annotator"] * (not all(are_named)), errors="ignore"
-        )
+        table = parts[file].table
+        if not all(are_named):
+            table = table.drop(columns="annotator", errors="ignore")
         parts[file] = replace(parts[file], table=table, about=parts[file].about[[]])
     return _joined(parts, request)
 
@@ -98,7 +98,7 @@ def _joined(parts: dict[str, Long], request: Request) -> Long:
     if len({"annotator" in table for table in tables.values()}) > 1:
         raise ValueError("Some of the files name their annotators, and some do not.")
     table = pd.concat(tables).assign(**{FILE: lambda table: table.index.get_level_values(0)})
-    table = _named_by_file(table, ["annotator"] * ("annotator" in table), request)
+    table = _named_by_file(table, ["annotator"] if "annotator" in table else [], request)
     abouts = [part.about.rename(columns=names.bare) for part in parts.values()]
     abouts = [about.loc[:, ~about.columns.duplicated()] for about in abouts]
     is_numbered = all(part.rows is not None for part in parts.values())

@@ -5,16 +5,10 @@ import re
 import pandas as pd
 
 from malr_crowd.readers import cells, labels
-from malr_crowd.readers.names import (
-    GAP_MARKS,
-    MAYBE_GAPS,
-    exact_key,
-    listing,
-    loose_key,
-    number_key,
-)
+from malr_crowd.readers.names import GAP_MARKS, MAYBE_GAPS, exact_key, loose_key, number_key
 from malr_crowd.readers.request import Request, Unclear
 from malr_crowd.readers.tally import Entries
+from malr_utils.messages import listing
 
 ERROR = r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|FORMULA!)|Err:\d+"
 CODE = r"-1|-?(9+[6-9]?|77+|88+)"  # as surveys write "no answer"

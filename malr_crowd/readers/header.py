@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from malr_crowd.readers.names import header_key, is_like_an_item, listing, role
+from malr_crowd.readers.names import header_key, is_like_an_item, role
+from malr_utils.messages import listing
 
 MAX_TITLE_ROWS, LONG_RUN = 30, 10
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import names
-from malr_crowd.readers.names import exact_key, listing, number_key
+from malr_crowd.readers.names import exact_key, number_key
 from malr_utils.answers import Answers
+from malr_utils.messages import listing
 
 
 def index_by_item(

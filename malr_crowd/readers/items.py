@@ -10,10 +10,11 @@ import pandas as pd
 
 from malr_crowd.readers import names
 from malr_crowd.readers.item_column import has_no_header, index_by_item, respell
-from malr_crowd.readers.names import exact_key, listing, loose_key
+from malr_crowd.readers.names import exact_key, loose_key
 from malr_crowd.readers.table import read_table
 from malr_crowd.readers.truth import left_out, truth_columns
 from malr_utils.answers import Answers
+from malr_utils.messages import listing
 
 GROUPED = {  # a number whose thousands are separated, by its decimal mark
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -110,14 +111,16 @@ def _one_row_each(frame: pd.DataFrame, file: str) -> pd.DataFrame:
     return frame
 
 
-def as_numbers(frame: pd.DataFrame, file: str) -> pd.DataFrame:
+def as_numbers(frame: pd.DataFrame, file: str, can_ignore: bool = True) -> pd.DataFrame:
     cells = {
         name: [_plain(cell) for cell in column.fillna("")]
         for name, column in frame.items()
         if column.dtype.kind != "f"
     }
     marks = {name: _decimal_marks(column) for name, column in cells.items()}
-    everywhere = set().union(*marks.values(), "." * (len(cells) < frame.shape[1]))
+    everywhere = set().union(*marks.values())
+    if len(cells) < frame.shape[1]:  # the other columns were read as numbers, so with points
+        everywhere.add(".")
     numbers = {}
     for name, column in frame.items():
         if name in cells:
@@ -133,10 +136,13 @@ def as_numbers(frame: pd.DataFrame, file: str) -> pd.DataFrame:
             numbers[name] = column.to_numpy()
         if (bad := ~np.isfinite(numbers[name])).any():
             value = column[bad].iloc[0]
+            other_way = (
+                f", or leave the column out with --ignore {listing([name])}" if can_ignore else ""
+            )
             raise ValueError(
                 f"Feature {name!r} of item {listing(frame.index[bad][:1])} in {file} is "
                 f"{'blank' if pd.isna(value) else listing([value])}, not a number. "
-                f"Correct it, or leave the column out with --ignore {listing([name])}."
+                f"Correct it{other_way}."
             )
     return pd.DataFrame(numbers, frame.index)
 

@@ -17,10 +17,12 @@ from malr_crowd.readers.cells import (
     not_read,
     refusal,
 )
-from malr_crowd.readers.names import exact_key, listing, loose_key
+from malr_crowd.readers.names import exact_key, loose_key
 from malr_crowd.readers.request import Request, Unclear
 from malr_crowd.readers.tally import Entries
-from malr_utils.answers import MAX_CLASSES, Answers
+from malr_utils.answers import Answers
+from malr_utils.messages import listing
+from malr_utils.tabular import MAX_CLASSES
 
 FEW_CLASSES, LARGEST_RATING = 30, 1_000
 SCALES = (  # from low to high; words between two commas share a place

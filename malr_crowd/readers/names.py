@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from malr_utils.messages import listing
+
 Names = Sequence[Hashable]
 PREFIX = re.compile(r"^\s*(input|answer|output|data)\s*[.:]\s*(?=\S)", re.IGNORECASE)
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x200B: None, 0xFEFF: None}
@@ -141,15 +143,6 @@ def without_columns(frame: pd.DataFrame, ignore: Iterable, notes: list[str]) -> 
 
 def listed(value: Any) -> list:
     return [] if value is None else list(value) if pd.api.types.is_list_like(value) else [value]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listing(names: Iterable, most: int = 15) -> str:
-    shown = [repr(str(name)[:60]) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
 
 
 def unescaped(text: str) -> str:

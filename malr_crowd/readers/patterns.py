@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from malr_crowd.readers.names import Names, listed, listing, matching_columns, title
+from malr_crowd.readers.names import Names, listed, matching_columns, title
+from malr_utils.messages import listing
 
 
 def select(names: Iterable, patterns: object, flag: str = "--columns") -> list:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from malr_crowd.readers.names import listing, role, with_role, words
+from malr_crowd.readers.names import role, with_role, words
 from malr_crowd.readers.request import Offer, Unclear
+from malr_utils.messages import listing
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # numbers stay as they are written
 BETWEEN_VALUES = re.compile(r"[\s,]*")

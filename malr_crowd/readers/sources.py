@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from malr_crowd.readers import files, layouts, names, records
-from malr_crowd.readers.names import listing
 from malr_crowd.readers.platforms.label_studio import tabulate
 from malr_crowd.readers.request import Request
 from malr_crowd.readers.table import read_tables
+from malr_utils.messages import listing
 
 
 def as_tables(source: Any, request: Request) -> tuple[dict[str, pd.DataFrame], Request]:

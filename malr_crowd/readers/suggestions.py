@@ -4,9 +4,9 @@ import textwrap
 from collections import deque
 from collections.abc import Callable
 
-from malr_crowd.readers.names import count
 from malr_crowd.readers.request import Offer, Options, Unclear
 from malr_utils.answers import Answers
+from malr_utils.messages import count
 
 MOST_SUGGESTIONS, MOST_TRIES, LONGEST_NAME = 3, 12, 60
 
@@ -45,7 +45,7 @@ def size(answers: Answers) -> str:
 def in_words(answers: Answers, n: int) -> str:
     item, who, label = (
         textwrap.shorten(str(name)[:LONGEST_NAME], LONGEST_NAME)
-        + "…" * (len(str(name)) > LONGEST_NAME)
+        + ("…" if len(str(name)) > LONGEST_NAME else "")
         for name in (
             answers.items[answers.item[n]],
             answers.annotators[answers.annotator[n]],

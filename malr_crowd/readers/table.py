@@ -13,10 +13,11 @@ import pandas as pd
 from malr_crowd.readers.cells import SPANS, refusal
 from malr_crowd.readers.delimited import MAX_CELLS, Delimited
 from malr_crowd.readers.header import NUMBER, distinct_names, find_header
-from malr_crowd.readers.names import header_key, listing, role
+from malr_crowd.readers.names import header_key, role
 from malr_crowd.readers.records import as_frame, read_json
 from malr_crowd.readers.text import find_encoding, read_text
 from malr_crowd.readers.workbook import is_workbook, read_sheets
+from malr_utils.messages import listing
 
 SAMPLE_ROWS, CHUNK_CELLS, SMALL_FILE = 1_000, 500_000, 2**20
 # Not "1.234", whose point may separate thousands.

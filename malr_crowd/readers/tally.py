@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import cells, names
-from malr_crowd.readers.names import count, listing, loose_key
+from malr_crowd.readers.names import loose_key
 from malr_crowd.readers.request import Unclear
+from malr_utils.messages import count, listing
 
 RULES = {  # for an annotator's several answers to one item
     "last": "a later answer corrects an earlier one",

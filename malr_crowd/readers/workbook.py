@@ -7,9 +7,10 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
-from malr_crowd.readers.names import listing, role
+from malr_crowd.readers.names import role
 from malr_crowd.readers.patterns import select
 from malr_crowd.readers.request import Unclear
+from malr_utils.messages import listing
 
 Rows = list[list[str | None]]
 MAX_SHEET_CELLS, HEAD_ROWS = 30_000_000, 30

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from malr_utils.models.interface import top_class
+from malr_utils.softmax import top_class
 
 
 class Chain:

@@ -1,6 +1,7 @@
 """From several annotators' spans or tags to one set of spans, a tagger, and what is in dispute."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +14,7 @@ from malr_crowd.readers.spans.corpus import Corpus, Span
 from malr_crowd.sequences.base import SequenceModel
 from malr_crowd.sequences.models import LatentTruthCRF, MajorityVoteCRF
 from malr_crowd.sequences.tagger import Tagger
-from malr_crowd.sequences.vote import n_marking, n_seeing, vote_all
-from malr_crowd.tagging.passages import MarkedText, Passage
+from malr_crowd.tagging.passages import MarkedText, Passage, clusters, spans_of
 from malr_crowd.tagging.text import TaggedText, by_sentence
 
 METHODS = ("vote", "crf")
@@ -118,7 +118,7 @@ def _least_support(passage: Passage, agreed: list[Span]) -> float:
 def _by_crf(marked: MarkedText, embed: str | None, verbose: bool) -> Consensus:
     model = LatentTruthCRF(embed=embed, verbose=verbose)
     _fit(model, marked.tagged, marked)
-    agreed = [p.spans_of(tags) for p, tags in zip(marked.passages, model.consensus_, strict=True)]
+    agreed = spans_of(marked.passages, model.consensus_)
     sure = by_sentence(model.consensus_proba_.max(axis=1), marked.tagged.lengths)
     confidence = np.array([min(tokens, default=1.0) for tokens in sure])
     return Consensus(marked, "crf", agreed, confidence, model.tagger_)
@@ -129,3 +129,50 @@ def _fit(model: SequenceModel, text: TaggedText, marked: MarkedText) -> Sequence
     by_document = len(marked.documents) >= FEW_DOCUMENTS
     sources = [p.text if by_document else " ".join(p.words) for p in marked.passages]
     return model.fit(text, sources=sources)
+
+
+def vote(passage: Passage, type_counts: Mapping[str, int]) -> list[Span]:
+    """Each entity that at least half of those who saw it marked, in its commonest version.
+
+    A tie goes to the version with more letters, then to the one without a stray full stop, and
+    then to the type that is commoner in `type_counts`.
+    """
+    by: dict[Span, set[str]] = {}
+    for who, spans in passage.spans.items():
+        for span in spans:
+            by.setdefault(span, set()).add(who)
+
+    def rank(span: Span) -> tuple[int, int, int, int, Span]:
+        words = span.words(passage.text)
+        return (
+            -len(by[span]),
+            -sum(map(str.isalnum, words)),
+            len(words),
+            -type_counts[span.type],
+            span,
+        )
+
+    kept: list[Span] = []
+    for group in clusters(by):
+        chosen: set[Span] = set()
+        for span in sorted(group, key=rank):
+            # Overlapping spans are versions of one entity, unless somebody marked both.
+            rivals = [s for s in group if s.overlaps(span) and by[s].isdisjoint(by[span])]
+            backers = by[span].union(*map(by.__getitem__, rivals))
+            if 2 * len(backers) >= n_seeing(passage, span) and chosen.isdisjoint(rivals):
+                chosen.add(span)
+        kept += sorted(chosen)
+    return kept
+
+
+def vote_all(passages: list[Passage]) -> list[list[Span]]:
+    type_counts = Counter(s.type for p in passages for spans in p.spans.values() for s in spans)
+    return [vote(passage, type_counts) for passage in passages]
+
+
+def n_seeing(passage: Passage, span: Span) -> int:
+    return sum(passage.saw(who, span) for who in passage.spans)
+
+
+def n_marking(passage: Passage, span: Span) -> int:
+    return sum(span in spans for spans in passage.spans.values())

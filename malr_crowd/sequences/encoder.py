@@ -6,19 +6,17 @@ from typing import Any, Self
 import numpy as np
 
 from malr_crowd.labelling import saved
-from malr_crowd.labelling.encoder import Encoder, VectorCache
+from malr_crowd.labelling.encoder import Encoder
 from malr_crowd.tagging.text import Sentences
-from malr_utils.files import data_dir
-from malr_utils.progress import progress
 
 LAST_LAYERS = 4  # averaged: the very last one alone is specialised in guessing masked words
-BATCH = 32  # sentences
 SEPARATOR = "\n"  # between a sentence's tokens. Encoders get a space, which a token may also hold
 
 
 class TokenEncoder(Encoder):
     """A token's vector is the mean over its word pieces, in the context of its sentence."""
 
+    cache_prefix, batch_size = b"tokens", 32
     mean: np.ndarray  # of each component, over the training tokens
     sd: np.ndarray
 
@@ -55,32 +53,11 @@ class TokenEncoder(Encoder):
 
     def token_vectors(self, sentences: Sentences) -> np.ndarray:
         """Tokens × width, in single precision."""
-        self._check_unchanged()
-        texts = [SEPARATOR.join(t.replace(SEPARATOR, " ") for t in s) for s in sentences if len(s)]
-        starts = np.cumsum([0, *(len(sentence) for sentence in sentences if len(sentence))])
-        vectors = np.empty((starts[-1], self.width), np.float32)
-        by_length = np.argsort([len(text) for text in texts], kind="stable")  # for less padding
-        identity = b"tokens" + self.name.encode() + (self._probe_now.round(3) + 0).tobytes()
-        cache = VectorCache(data_dir() / "features" / "vectors.sqlite", identity)
-        batches = range(0, len(texts), BATCH)
-        for first in progress(batches, "Encoding", unit=" batches") if self.verbose else batches:
-            rows = by_length[first : first + BATCH]
-            known: dict[str, np.ndarray] = {}
-            for size in set(np.diff(starts)[rows]):
-                alike = [texts[n] for n in rows if starts[n + 1] - starts[n] == size]
-                known |= cache.get(alike, size * self.width)
-            if new := [texts[n] for n in rows if texts[n] not in known]:
-                computed = dict(zip(new, self._encode_tokens(new), strict=True))
-                cache.put(computed)
-                known |= computed
-            for n in rows:
-                vectors[starts[n] : starts[n + 1]] = known[texts[n]].reshape(-1, self.width)
-        return vectors
+        filled = [sentence for sentence in sentences if len(sentence)]
+        texts = [SEPARATOR.join(token.replace(SEPARATOR, " ") for token in s) for s in filled]
+        return self._vectors(texts, np.array([len(sentence) for sentence in filled], int))
 
-    def _encode(self, texts: list[str]) -> np.ndarray:
-        return np.array([tokens.mean(axis=0) for tokens in self._encode_tokens(texts)])
-
-    def _encode_tokens(self, texts: list[str]) -> list[np.ndarray]:
+    def _encode(self, texts: list[str]) -> list[np.ndarray]:
         network: Any = self._network
         # A sentence that is too long for the encoder overflows into further windows.
         windows = network.tokenizer(

@@ -12,7 +12,8 @@ from malr_crowd.sequences.features import Features
 from malr_crowd.sequences.pooling import pooled_confusions
 from malr_crowd.tagging.text import TaggedText
 from malr_utils.answers import Answers
-from malr_utils.models.base import safe_log
+from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
+from malr_utils.softmax import safe_log
 
 TAGGER_STEPS = 60  # of L-BFGS, for the tagger that is kept
 ROUND_STEPS = 8  # in a round of EM, which starts from the last round's weights
@@ -154,8 +155,6 @@ class LatentTruthCRF(SequenceModel):
     answer; its first axis has length 1 without `previous_tag`.
     """
 
-    em_vector_sd = EM_VECTOR_SD
-
     def __init__(
         self,
         prior_sd: float | None = None,
@@ -193,10 +192,11 @@ class LatentTruthCRF(SequenceModel):
         prior.fit(X, chain, tags, moves, ROUND_STEPS)
         for _ in range(int(self.n_rounds)):
             prior.fit(X, chain, tags, moves, ROUND_STEPS)
-            counts = (answers.incidence.T @ tags).reshape(-1, R, K, K).swapaxes(2, 3)
+            counts = confusion_counts(answers, tags).reshape(-1, R, K, K)
             self.confusions_ = np.array([pooled_confusions(part) for part in counts])
             unary, move = prior.scores(X)
-            unary += discount[:, None] * log_evidence(answers, self.confusions_)
+            # With the answers' evidence added, the posterior is again a linear chain.
+            unary += discount[:, None] * vote_log_likelihood(answers, self.confusions_)
             tags, moves, _ = chain.forward_backward(unary, move, answered_sentences(text))
         self.crf_.weights = prior.weights
         self.crf_.fit(X, chain, tags, moves, TAGGER_STEPS)
@@ -210,13 +210,3 @@ def by_previous_tag(text: TaggedText) -> Answers:
     before = np.where(text.follows, np.roll(answers.label, 1), 0)
     everyone = pd.RangeIndex(len(answers.classes) * R)
     return replace(answers, annotator=before * R + answers.annotator, annotators=everyone)
-
-
-def log_evidence(answers: Answers, confusions: np.ndarray) -> np.ndarray:
-    """Tokens × classes: log p(the token's answers | its true tag).
-
-    Added to a CRF's unary scores it gives the posterior, which is again a linear chain.
-    """
-    return answers.incidence @ safe_log(confusions).swapaxes(-1, -2).reshape(
-        -1, len(answers.classes)
-    )

@@ -14,7 +14,7 @@ from malr_crowd.sequences.chain import Chain
 from malr_crowd.sequences.crf import CRF, bio_moves
 from malr_crowd.sequences.encoder import TokenEncoder
 from malr_crowd.sequences.features import WithVectors, token_features, vectorizer_of
-from malr_crowd.tagging.passages import Passage, cut
+from malr_crowd.tagging.passages import Passage, cut, spans_of
 from malr_crowd.tagging.text import Sentences, by_sentence, sentence_lengths
 
 KIND = "tagger"
@@ -46,7 +46,7 @@ class Tagger:
 
     def mark(self, passages: list[Passage]) -> list[list[Span]]:
         tags = self.predict([passage.words for passage in passages])
-        return [passage.spans_of(own) for passage, own in zip(passages, tags, strict=True)]
+        return spans_of(passages, tags)
 
     def save(self, path: str | Path) -> None:
         """To a .npz file, or to malr_model.npz in a folder."""

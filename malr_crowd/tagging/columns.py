@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from malr_crowd.readers.names import GAP_MARKS, MAYBE_GAPS, listing
+from malr_crowd.readers.names import GAP_MARKS, MAYBE_GAPS
 from malr_crowd.tagging.text import PREFIXED
+from malr_utils.messages import listing
 
 NOT_ANSWERED = ("?", "")
 TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form")

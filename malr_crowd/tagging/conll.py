@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from malr_crowd.readers.files import file_names
-from malr_crowd.readers.names import listing, role
+from malr_crowd.readers.names import role
 from malr_crowd.readers.text import read_text
 from malr_crowd.tagging.columns import (
     NOT_ANSWERED,
@@ -25,8 +25,9 @@ from malr_crowd.tagging.columns import (
     tag_share,
 )
 from malr_crowd.tagging.text import PREFIXED, Sentences, TaggedText, by_sentence
-from malr_utils.answers import MAX_CLASSES
 from malr_utils.files import atomic
+from malr_utils.messages import listing
+from malr_utils.tabular import MAX_CLASSES
 
 TAG_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from malr_crowd.readers.spans.corpus import Corpus, Document, Span
 from malr_crowd.tagging import tokens
-from malr_crowd.tagging.text import TaggedText, split_tag
+from malr_crowd.tagging.text import TaggedText
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -44,15 +44,6 @@ class Passage:
                 for n in range(first, last):
                     tags[n] = f"{'B' if n == first else 'I'}-{span.type}"
         return tags
-
-    def spans_of(self, tags: Sequence[str]) -> list[Span]:
-        """The spans that valid BIO tags mark."""
-        spans: list[Span] = []
-        for tag, (start, end) in zip(tags, self.tokens.tolist(), strict=True):
-            if tag != "O":
-                prefix, type = split_tag(tag)
-                spans.append(Span(spans.pop().start if prefix == "I" else start, end, type))
-        return spans
 
 
 def clusters(spans: Iterable[Span]) -> Iterator[list[Span]]:
@@ -166,15 +157,27 @@ def _passages_of_tags(text: TaggedText, strict: bool) -> list[Passage]:
                 gap = Span(passage.tokens[first, 0], passage.tokens[last - 1, 1], "?")
                 passage.unanswered.setdefault(names[who], []).append(gap)
 
+    for who, n, span in _decoded(text, passages, strict):
+        passages[n].spans[names[who]].append(span)
+    return passages
+
+
+def spans_of(passages: Sequence[Passage], tags: Sequence[Sequence[str]]) -> list[list[Span]]:
+    """The spans that each passage's tags mark."""
+    spans: list[list[Span]] = [[] for _ in passages]
+    if any(map(len, tags)):
+        for _, n, span in _decoded(TaggedText.from_tags(tags, {0: tags}), passages):
+            spans[n].append(span)
+    return spans
+
+
+def _decoded(
+    text: TaggedText, passages: Sequence[Passage], strict: bool = False
+) -> Iterator[tuple[int, int, Span]]:
+    """Each entity's annotator and passage, by their positions, and its span."""
     entities = text.entities(strict)
     offsets = np.vstack([passage.tokens for passage in passages])
-    columns = (
-        entities["annotator"].tolist(),
-        text.sentence[entities["first"]].tolist(),
-        offsets[entities["start"], 0].tolist(),
-        offsets[entities["end"], 1].tolist(),
-        entities["type"].tolist(),
-    )
-    for who, n, start, end, type in zip(*columns, strict=True):
-        passages[n].spans[names[who]].append(Span(start, end, type))
-    return passages
+    starts, ends = offsets[entities["start"], 0].tolist(), offsets[entities["end"], 1].tolist()
+    spans = map(Span, starts, ends, entities["type"].tolist())
+    where = text.sentence[entities["first"]].tolist()
+    return zip(entities["annotator"].tolist(), where, spans, strict=True)

@@ -147,6 +147,10 @@ class TaggedText:
         tags[self.answers.item[mine]] = self.answers.classes[self.answers.label[mine]]
         return by_sentence(tags, self.lengths)
 
+    @property
+    def size(self) -> str:
+        tokens = f"{len(self.sentences):,} sentences, {self.lengths.sum():,} tokens"
+        return f"{tokens}, {len(self.answers.annotators):,} annotators"
+
     def __repr__(self) -> str:
-        size = f"{len(self.sentences):,} sentences, {self.lengths.sum():,} tokens"
-        return f"<{size}, {len(self.answers.annotators):,} annotators>"
+        return f"<{self.size}>"

@@ -1,5 +1,3 @@
 """The public data sets: fetched, verified and parsed."""
 
-from malr_utils.data.registry import DataUnavailable, fetch, fetch_all
-
-__all__ = ["DataUnavailable", "fetch", "fetch_all"]
+from malr_utils.data.registry import fetch as fetch

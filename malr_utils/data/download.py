@@ -1,37 +1,44 @@
-"""One HTTP download, which resumes if the connection drops and waits for a busy server."""
+"""One HTTP download. urllib3 waits for a busy server; this file resumes a dropped connection."""
 
 import logging
 import os
-import time
-from contextlib import suppress
+import re
 from pathlib import Path
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import requests
-import tenacity
 import urllib3
+from requests.adapters import HTTPAdapter
 
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 logger = logging.getLogger(__name__)
 TIMEOUT_SECONDS = (10, 60)  # to connect, and then between two packets
-TRIES = 4  # in a row that bring nothing, with pauses of 1, 2 and 4 seconds or as the server asks
-PATIENCE_SECONDS = 90  # the most waiting among those tries
-_refusing: set[str] = set()  # hosts that outlasted our patience: not waited for again
+RETRIES = 3  # in a row that bring nothing
+LONGEST_WAIT_SECONDS = 60  # a server that asks for more is not waited for
+BUSY = (429, 500, 502, 503, 504)
+_refusing: set[str] = set()  # hosts that stayed busy through our retries: not waited for again
 
 
 class HostDown(OSError):
     """The host is out of reach, or asks us to stay away, so its other files would fail too."""
 
 
-class _Busy(OSError):
-    def __init__(self, status: int, retry_after: float) -> None:
-        super().__init__(f"HTTP {status}")
-        self.retry_after, self.is_limit = retry_after, status < 500
+class _Retry(urllib3.Retry):
+    RETRY_AFTER_STATUS_CODES = frozenset([403, 429, 503])  # GitHub's rate limit is a 403
 
+    def parse_retry_after(self, retry_after: str) -> float:
+        try:
+            return super().parse_retry_after(retry_after)
+        except urllib3.exceptions.InvalidHeader:
+            return 0
 
-class _Dropped(OSError):
-    """The connection broke while the file was on its way."""
+    def increment(self, *args: Any, **kwargs: Any) -> Self:
+        response = kwargs.get("response")
+        if response and (self.get_retry_after(response) or 0) > LONGEST_WAIT_SECONDS:
+            raise urllib3.exceptions.MaxRetryError(kwargs["_pool"], None)
+        return super().increment(*args, **kwargs)
 
 
 def is_set(variable: str) -> bool:
@@ -42,64 +49,57 @@ def download(url: str, target: Path) -> None:
     """Add to `target` what it lacks of `url`, or raise an OSError that gives the cause briefly."""
     if is_set("MALR_OFFLINE"):
         raise OSError("no download was tried, because MALR_OFFLINE is set")
-    host = urlsplit(url).netloc
-    patiently = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type((_Busy, _Dropped)),
-        wait=_pause,
-        stop=lambda state: host in _refusing or _is_too_long(state),
-        before_sleep=_announce,
-        sleep=time.sleep,
-        reraise=True,
+    host, n_stalled = urlsplit(url).netloc, 0
+    while n_stalled <= RETRIES:
+        had = target.stat().st_size if target.exists() else 0
+        with _request(url, had, retries=0 if host in _refusing else RETRIES) as response:
+            if had and response.status_code == requests.codes.range_not_satisfiable:
+                return  # nothing is left to send
+            _check(response, host)
+            try:
+                return _receive(response, target)
+            except urllib3.exceptions.HTTPError:
+                logger.warning("%s: the connection dropped. Resuming.", url)
+        n_stalled = 0 if target.stat().st_size > had else n_stalled + 1
+    raise OSError("the connection keeps dropping")
+
+
+def _request(url: str, start: int, retries: int) -> requests.Response:
+    # A range counts the bytes as they are sent, so they must not be compressed.
+    headers = {"Accept-Encoding": "identity"}
+    if start:
+        headers["Range"] = f"bytes={start}-"
+    retry = _Retry(
+        retries, connect=0, status_forcelist=BUSY, backoff_factor=1, raise_on_status=False
     )
-    try:
-        while not patiently(_try_once, url, target):
-            logger.warning("%s: the connection dropped. Resuming.", url)
-    except _Dropped:
+    with requests.Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=retry))
+        session.mount("https://", HTTPAdapter(max_retries=retry))
+        try:
+            return session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
+        except requests.RequestException as error:  # its own message is many lines
+            raise HostDown(f"the connection failed ({type(error).__name__})") from error
+
+
+def _check(response: requests.Response, host: str) -> None:
+    status = response.status_code
+    wait = _Retry().get_retry_after(response.raw) or 0
+    is_limit = status == 429 or (status == 403 and wait > 0)
+    if is_limit or status in BUSY:
         _refusing.add(host)
-        raise
-    except _Busy as error:
-        _refusing.add(host)
-        where = f", a rate limit at {host}" if error.is_limit else ""
-        when = f"in {error.retry_after / 60:.0f} min" if error.retry_after >= 60 else "later"
-        kind = HostDown if error.is_limit or error.retry_after else OSError
-        raise kind(f"{error}{where} (try again {when})") from error
+        where = f", a rate limit at {host}" if is_limit else ""
+        when = f"in {wait / 60:.0f} min" if wait >= 60 else "later"
+        kind = HostDown if is_limit or wait else OSError
+        raise kind(f"HTTP {status}{where} (try again {when})")
+    if not response.ok:
+        raise OSError(f"HTTP {status}")
     _refusing.discard(host)
 
 
-def _try_once(url: str, target: Path) -> bool:
-    """True if the file is now whole, and False if it has only grown."""
-    had, response = _size(target), None
-    # A range counts the bytes as they are sent, so they must not be compressed.
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={had}-"} if had else {})
-    try:
-        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
-            if had and response.status_code == requests.codes.range_not_satisfiable:
-                return True  # nothing is left to send
-            _check(response)
-            is_the_rest = response.status_code == requests.codes.partial_content
-            _receive(response, target, start=had if is_the_rest else 0)
-    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        if _size(target) > had:
-            return False
-        hung_up = any(isinstance(cause, urllib3.exceptions.ProtocolError) for cause in error.args)
-        was_reached = had or hung_up or response is not None
-        cause = f"the connection failed ({type(error).__name__})"  # its own message is many lines
-        raise (_Dropped if was_reached else HostDown)(cause) from error
-    return True
-
-
-def _check(response: requests.Response) -> None:
-    status, retry_after = response.status_code, 0.0
-    with suppress(urllib3.exceptions.InvalidHeader):  # it may be seconds or a date
-        retry_after = urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    if status == 429 or (status == 403 and retry_after) or status >= 500:  # 403: GitHub's limit
-        raise _Busy(status, retry_after)
-    if not response.ok:
-        raise OSError(f"HTTP {status}")
-
-
-def _receive(response: requests.Response, target: Path, start: int) -> None:
-    length = int(response.headers.get("Content-Length", 0))
+def _receive(response: requests.Response, target: Path) -> None:
+    """A server may send more than was asked for, or everything. Content-Range says from where."""
+    sent = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
+    start, length = int(sent[1]) if sent else 0, int(response.headers.get("Content-Length", 0))
     name, total = response.url.rpartition("/")[2][:40], start + length if length else None
     bar = progress(None, name, total=total, initial=start, unit="B", unit_scale=True, leave=False)
     target.touch()
@@ -108,23 +108,3 @@ def _receive(response: requests.Response, target: Path, start: int) -> None:
         while chunk := response.raw.read1(2**16, decode_content=True):
             bar.update(file.write(chunk))
         file.truncate()
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
-
-
-def _error(state: tenacity.RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    return max(getattr(_error(state), "retry_after", 0), tenacity.wait_exponential()(state))
-
-
-def _is_too_long(state: tenacity.RetryCallState) -> bool:
-    return state.attempt_number == TRIES or state.idle_for + state.upcoming_sleep > PATIENCE_SECONDS
-
-
-def _announce(state: tenacity.RetryCallState) -> None:
-    logger.warning("%s: trying again in %.0f s", _error(state), state.upcoming_sleep)

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from malr_utils.data.registry import DataUnavailable, Remote, fetch, fetch_all
 from malr_utils.files import atomic, sha256
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 FULL = "full"
 N_CLIPS = 1_000
@@ -81,10 +81,11 @@ def fetch_full() -> Path:
         try:
             path = fetch(archive)
         except DataUnavailable as error:
-            failures.append(str(error))
+            failures.append(error)
         else:
             return _unpack(path, path.with_name(path.name.removesuffix(".tar.gz")))
-    raise DataUnavailable("\n\n".join([*failures, "Either archive of GTZAN would do."]))
+    details = [*(failure.details for failure in failures), "Either archive of GTZAN would do."]
+    raise DataUnavailable("\n".join(failure.cause for failure in failures), "\n\n".join(details))
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

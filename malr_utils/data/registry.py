@@ -26,7 +26,11 @@ FEW_FILES = 4  # so few are not worth a whole bundle
 
 
 class DataUnavailable(OSError):
-    """A file is not on this machine and could not be fetched. The first line says why."""
+    """A file is not on this machine and could not be fetched."""
+
+    def __init__(self, cause: str, details: str = "") -> None:
+        super().__init__(f"{cause}\n{details}".strip())
+        self.cause, self.details = cause, details
 
 
 class HostsDown(DataUnavailable):
@@ -84,9 +88,10 @@ def fetch(file: str | Remote) -> Path:
     causes = dict.fromkeys(map(str, failures.values()))
     is_down = all(isinstance(failures[url], HostDown) for url in remote.urls)
     raise (HostsDown if is_down else DataUnavailable)(
-        f"Could not get {remote.name}: {'; '.join(causes)}.\nTried:\n"
+        f"Could not get {remote.name}: {'; '.join(causes)}.",
+        "Tried:\n"
         + "".join(f"  {source}: {cause}\n" for source, cause in failures.items())
-        + f"Download it by hand and save it as {path} (SHA-256 {remote.sha256})."
+        + f"Download it by hand and save it as {path} (SHA-256 {remote.sha256}).",
     )
 
 
@@ -100,26 +105,26 @@ def fetch_all(prefix: str = "") -> list[Path]:
         try:
             paths.append(fetch(remote))
         except DataUnavailable as error:
-            failures[remote.name] = str(error)
+            failures[remote.name] = error
             if isinstance(error, HostsDown):  # more requests would only prolong a limit
                 break
     if failures:
         first, *others = failures
         more = f"\n{len(others)} more could not be had, up to {others[-1]}." if others else ""
-        raise DataUnavailable(failures[first] + more)
+        raise DataUnavailable(failures[first].cause, failures[first].details + more)
     return paths
 
 
-def why_missing(prefix: str) -> str | None:
-    """None if `fetch_all(prefix)` succeeds, and otherwise its error message."""
+def why_missing(prefix: str) -> DataUnavailable | None:
+    """None if `fetch_all(prefix)` succeeds, and otherwise its error."""
     try:
         fetch_all(prefix)
     except DataUnavailable as error:
-        return str(error)
+        return error
     return None
 
 
-def find_missing(folders: Collection[str] = FOLDERS) -> dict[str, str]:
+def find_missing(folders: Collection[str] = FOLDERS) -> dict[str, DataUnavailable]:
     """Fetch `folders`, the paper's first in case a host limits us. Says why any is missing."""
     reasons = {folder: why_missing(folder) for folder in sorted(folders, key=FOLDERS.index)}
     return {folder: reason for folder, reason in reasons.items() if reason}

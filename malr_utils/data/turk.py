@@ -1,7 +1,9 @@
 """The paper's two Mechanical Turk experiments."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from malr_utils.answers import Answers
@@ -69,3 +71,50 @@ def _split(train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers)
 def _pseudonyms(workers: pd.Series) -> list[str]:
     """w001, w002, … in the order of the ids: the files hold real Mechanical Turk ids."""
     return [f"w{code + 1:03d}" for code in pd.factorize(workers, sort=True)[0]]
+
+
+def find_authors_files(folder: Path | str) -> dict[str, Path]:
+    """The three files of their sentiment data, at any depth in `folder`."""
+    paths = {}
+    for part in "gold", "test", "mturk":
+        name = f"polarity_{part}_lsa_topics.csv"
+        found = sorted(Path(folder).expanduser().rglob(name))
+        if len(found) != 1:
+            raise ValueError(
+                f"{folder} must hold one {name}, and holds {len(found)}. "
+                "Give the folder into which you unpacked the authors' archive."
+            )
+        paths[part] = found[0]
+    return paths
+
+
+def load_authors_lsa(folder: Path | str) -> TurkData:
+    """The authors' own features, split and answers, from their `mturk-datasets.tar.gz`.
+
+    We could not get that archive, so this has been tested only on made-up files of its shape.
+    """
+    paths = find_authors_files(folder)
+    (train, train_gold), (test, test_gold) = _features(paths["gold"]), _features(paths["test"])
+    given = _read(paths["mturk"], ["id", "annotator", "class"])
+    answers = Answers.from_columns(given["id"], given["annotator"], given["class"])
+    return TurkData(train, test, train_gold, test_gold, answers.align(train.index))
+
+
+def _features(path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    topics = [name for name in pd.read_csv(path, nrows=0) if name.startswith("TOPIC")]
+    table = _read(path, ["id", "class", *(topics or ["TOPIC0"])]).set_index("id")
+    features = table[topics].apply(pd.to_numeric, errors="coerce")
+    if not (is_sound := np.isfinite(features).all(axis=1)).all():
+        raise ValueError(f"{path}: a feature of sentence {is_sound.idxmin()} is no number.")
+    return features, table["class"]
+
+
+def _read(path: Path, columns: list[str]) -> pd.DataFrame:
+    table = pd.read_csv(path, usecols=set(columns).__contains__)
+    if absent := [name for name in columns if name not in table]:
+        raise ValueError(f"{path} has no column {absent[0]!r}.")
+    if table.empty or table.isna().any(axis=None):
+        raise ValueError(
+            f"{path} has no rows, or blank cells. The archive may have been cut short."
+        )
+    return table

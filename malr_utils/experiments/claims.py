@@ -1,19 +1,21 @@
 """The paper's claims as comparisons with intervals, and one rule that turns them into verdicts.
 
-Each function returns one row per comparison, which `supports` the claim, `contradicts` it, or does
+Each claim has a table with one row per comparison, which `supports` it, `contradicts` it, or does
 neither and is open. The paper argues from both train and test accuracy, so both are compared.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise, permutations, product
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from malr_utils.experiments import cross_validation
+from malr_utils import results
+from malr_utils.experiments import robustness
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.paired import item_difference
-from malr_utils.experiments.sensitivity import BASELINE
+from malr_utils.experiments.paired import item_difference, mean_interval
+from malr_utils.experiments.sensitivity import BASELINE, RIVALS
 
 HOLDS_FROM, FAILS_UP_TO = 0.75, 0.25  # shares of a claim's comparisons that support it
 MARGIN = 1.0  # "no worse" allows this many points
@@ -22,6 +24,24 @@ LITTLE, MUCH = (0.1, 0.2), (0.7, 1.0)  # p(label)
 VOTING = ("MVsoft", "MVhard")
 METRICS = ["train_acc", "test_acc"]
 CONDITION = ["simulator", "dataset", "p_label"]
+
+CLAIMS = {  # each with its section. Notebook 8 quotes the paper's own words.
+    "1. Annotator-aware methods beat majority vote under most simulated conditions": "5.1",
+    "2. Accuracy falls, or stays roughly the same, as p(label) falls": "5.1",
+    "3. MA-LR overfits less than Raykar: it loses less as answers get scarce": "5.1",
+    "4. MA-LR can equal or beat Raykar even when answers are plentiful": "5.1",
+    "5. The omitted panels look like the shown ones": "5.1",
+    "6. On the Turk data, both annotator-aware methods are clearly better than voting": "5.2",
+    "7. Raykar without a prior falls to chance through overfitting": "5.2",
+    "8. MA-LR beats Raykar with a prior on the Turk data": "5.2",
+    "9a. Latent-truth models are intractable for chains of tags, such as named entities": "3",
+    "9b. They are intractable for structured outputs in general": "3",
+    "10. Higher train accuracy usually brings higher test accuracy and lower RMSE": "5.1",
+}
+INPUTS = (  # the stored tables that the verdicts rest on
+    *("simulation_repeats", "supplement_repeats", "sensitivity_turk", "table3"),
+    *("tractability", "table3_wins", "cross_validation_folds"),
+)
 
 
 def verdict(comparisons: pd.DataFrame) -> str:
@@ -55,10 +75,8 @@ def judged(table: pd.DataFrame, margin: float = 0) -> pd.DataFrame:
 def interval(differences: pd.Series) -> pd.DataFrame:
     """The mean over repeats with its 95% t interval, for each value of the other index levels."""
     levels = [name for name in differences.index.names if name != "repeat"]
-    table = differences.groupby(levels).agg(["mean", "sem", "count"])
-    half_width = table["sem"] * stats.t.ppf(0.975, table["count"] - 1)
-    bounds = {"low": table["mean"] - half_width, "high": table["mean"] + half_width}
-    return pd.DataFrame({"difference": table["mean"], **bounds}).reset_index()
+    table = mean_interval(differences.groupby(levels))
+    return table.rename(columns={"mean": "difference"}).reset_index()
 
 
 def paired(repeats: pd.DataFrame, pairs: list[tuple[str, str]], metrics: list[str]) -> pd.Series:
@@ -87,10 +105,6 @@ def fewer_answers_never_help(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd
     accuracy = long.pivot(index=[*keys, "metric"], columns="p_label", values="value")
     steps = {high: accuracy[high] - accuracy[low] for low, high in pairwise(accuracy.columns)}
     return judged(interval(pd.concat(steps, names=["p_label"])), MARGIN)
-
-
-def ahead_with_few_answers(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
-    return judged(leads(repeats[repeats["p_label"].isin(LITTLE)], [(malr, "Raykar")]))
 
 
 def loses_less_with_few_answers(repeats: pd.DataFrame, malr: str = s.AUTHORS) -> pd.DataFrame:
@@ -133,7 +147,9 @@ def omitted_look_alike(
     return table.assign(supports=same, contradicts=decided & ~same)
 
 
-def mcnemar(turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str) -> pd.DataFrame:
+def mcnemar(
+    turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str = BASELINE
+) -> pd.DataFrame:
     """McNemar's exact test over the items, and the smallest lead that it could detect."""
     rows = []
     for key, table in turk[turk["variant"] == variant].groupby(["dataset", "metric"], sort=False):
@@ -149,22 +165,10 @@ def mcnemar(turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str) -> p
     return table.assign(supports=significant > 0, contradicts=significant < 0)
 
 
-def aware_beats_voting_on_turk(
-    turk: pd.DataFrame, malr: str = s.AUTHORS, variant: str = BASELINE
-) -> pd.DataFrame:
-    return mcnemar(turk, list(product(["Raykar (w/prior)", malr], VOTING)), variant)
-
-
-def beats_raykar_on_turk(
-    turk: pd.DataFrame, malr: str = s.AUTHORS, variant: str = BASELINE
-) -> pd.DataFrame:
-    return mcnemar(turk, [(malr, "Raykar (w/prior)")], variant)
-
-
 def with_cross_validation(on_items: pd.DataFrame, folds: pd.DataFrame) -> pd.DataFrame:
     """Comparisons on Table 3's items, and the same pairs again on held-out folds."""
     pairs = dict.fromkeys(zip(on_items["method"], on_items["rival"], strict=True))
-    on_folds = judged(cross_validation.leads(folds, pairs)).assign(metric="test_acc")
+    on_folds = judged(robustness.fold_leads(folds, pairs)).assign(metric="test_acc")
     tables = on_items.assign(split="Table 3"), on_folds.assign(split="cross-validation")
     return pd.concat(tables, ignore_index=True)
 
@@ -180,3 +184,90 @@ def raykar_falls_to_chance(table3: pd.DataFrame) -> pd.DataFrame:
         rows.append((row["dataset"], f"{part}_acc", accuracy - chance, *(bounds - chance)))
     table = pd.DataFrame(rows, columns=["dataset", "metric", "difference", "low", "high"])
     return table.assign(supports=table["low"] <= 0, contradicts=table["low"] > 0)
+
+
+def comparisons(tables: dict[str, pd.DataFrame], malr: str = s.AUTHORS) -> dict[str, pd.DataFrame]:
+    """The comparisons behind each claim, by its number."""
+    shown, omitted, _, table3, chain, turk, folds = (tables[name] for name in INPUTS)
+    over_voting = list(product(["Raykar (w/prior)", malr], VOTING))
+    return {
+        "1": aware_beats_voting(shown, malr),
+        "2": fewer_answers_never_help(shown, malr),
+        "3": loses_less_with_few_answers(shown, malr),
+        "4": level_with_many_answers(shown, malr),
+        "5": omitted_look_alike(shown, omitted, malr),
+        "6": with_cross_validation(mcnemar(turk, over_voting), folds),
+        "7": raykar_falls_to_chance(table3),
+        "8": with_cross_validation(mcnemar(turk, [(malr, "Raykar (w/prior)")]), folds),
+        # Intractable would mean that no cheap computation gives the exact sum over all sequences.
+        "9a": chain.assign(supports=~chain["exact"], contradicts=chain["exact"]),
+        "9b": pd.DataFrame(columns=["supports", "contradicts"], dtype=bool),  # we tried only chains
+        "10": train_accuracy_carries_over(shown, malr),
+    }
+
+
+def claims_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Verdicts for the authors' code; as printed; on test accuracy; ignoring "most" and "can"."""
+    as_coded = comparisons(tables, s.AUTHORS).values()
+    as_printed = comparisons(tables, s.PRINTED).values()
+    on_test = (t.query("metric == 'test_acc'") if "metric" in t else t for t in as_coded)
+    columns = {
+        "claim": CLAIMS,
+        "verdict": map(verdict, as_coded),
+        "evidence": map(evidence, as_coded),
+        "verdict_as_printed": map(verdict, as_printed),
+        "verdict_test_only": map(verdict, on_test),
+        "verdict_strict": (verdict(t[["supports", "contradicts"]]) for t in as_coded),
+        "section": (f"Section {section}" for section in CLAIMS.values()),
+    }
+    return pd.DataFrame({name: list(values) for name, values in columns.items()})
+
+
+def evidence(table: pd.DataFrame) -> str:
+    """One claim's comparisons in a sentence or two."""
+    if table.empty:
+        return "We made no comparison that bears on it."
+    if "n_sequences" in table:
+        row = table.iloc[0]
+        power = str(row.length).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        return (
+            f"Forward–backward {'misses' if row.supports else 'equals'} the sum over all sequences "
+            f"in {row.n_cases} small cases. For {row.length} tokens and {row.n_tags} tags it takes "
+            f"{row.forward_backward_terms:,} terms in place of {row.n_tags}{power}."
+        )
+    against = table["contradicts"]
+    n, wins, losses = len(table), table["supports"].sum(), against.sum()
+    text = (
+        f"Of {n} comparisons, {wins} support it, {losses} significantly contradict it "
+        f"and {n - wins - losses} are open."
+    )
+    if losses:
+        text += f" Those against it come from {', '.join(sorted({*table['dataset'][against]}))}."
+    if "can_in" in table:
+        whole = table.groupby("can_in")["supports"].all()
+        text += f" All support it on {whole.sum()} of the {len(whole)} data sets."
+    if "detectable" in table:
+        gaps = table.query("metric == 'test_acc'").groupby("dataset")["detectable"].mean()
+        listed = " and ".join(f"{gap:.1f} points on {name}" for name, gap in gaps.items())
+        text += f" The test sets could detect a gap of about {listed} ({POWER:.0%} power)."
+    return text
+
+
+def ranking(table3: pd.DataFrame, features: Sequence[str] = s.HEADLINE_FEATURES) -> pd.DataFrame:
+    """For each column of Table 3: the best method there and here, and how far MA-LR is from it."""
+    table = table3.query("features in @features and method != @s.PRINTED")
+    rows = {}
+    for dataset, block in table.replace(s.AUTHORS, "MA-LR").groupby("dataset", sort=False):
+        for part in "train", "test":
+            ours, paper = (block.set_index("method")[f"{x}{part}_acc"] for x in ("", "paper_"))
+            rows[f"{dataset}, {part}"] = paper.idxmax(), ours.idxmax(), ours.max() - ours["MA-LR"]
+    columns = ["best in the paper", "best here", "MA-LR is behind it by (points)"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def held_out_leads(malr: str = s.AUTHORS) -> pd.DataFrame:
+    """MA-LR's lead over each rival on unseen items: the test sets, and the held-out folds."""
+    pairs = [(malr, rival) for rival in RIVALS]
+    on_items = mcnemar(results.load("table3_wins"), pairs)
+    table = with_cross_validation(on_items, results.load("cross_validation_folds"))
+    return table.query("metric == 'test_acc'")

@@ -2,10 +2,11 @@
 
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,44 +15,38 @@ from sklearn.preprocessing import StandardScaler
 
 from malr_utils import simulate
 from malr_utils.answers import Answers
-from malr_utils.conditions import SWEEPS
 from malr_utils.experiments import settings as s
-from malr_utils.softmax import SoftmaxSolver
+from malr_utils.experiments.methods import Split
+from malr_utils.results import SWEEPS
+from malr_utils.solver import SoftmaxSolver
 
 # One of the paper's by name, or a function from features, classes and randomness to the answers.
 Simulator = str | Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 Draw = Callable[[np.random.Generator], np.ndarray]  # every annotator's answer to every item
-Panel = tuple[str, Simulator]  # data set and simulator
 
-# The paper's data sets by the checksum of their labels. Their names seeded the stored results.
-PAPER_LABELS = {
-    0x7C9E2CAC: "Annealing",
-    0x534FA4E9: "Segmentation",
-    0x33B74B3B: "Ionosphere",
-    0xD327084F: "Iris",
-    0xE11F67C7: "Parkinsons",
-    0xA6E4FA80: "Wine",
-}
+
+class Dataset(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray  # classes numbered from 0
+    seed_key: str  # what its folds and crowds depend on, whatever the reader calls it
 
 
 @dataclass(frozen=True)
 class Design:
     """How a comparison may depart from the paper's. None leaves the simulator's crowd as it is."""
 
+    p_labels: Sequence[float] = s.P_LABEL
     noise: Sequence[float] | None = None
     folds: int = s.FOLDS
     seed: int = 0
     n_annotators: Sequence[int] | None = None
     answers_per_item: Sequence[int] | None = None
 
-    def points(self, p_labels: Iterable[float]) -> list[dict]:
+    def points(self) -> list[dict]:
         """Every combination of the values that are swept, by the name of their column."""
-        sweeps = [*map(float, p_labels)], self.n_annotators, self.answers_per_item
+        sweeps = [*map(float, self.p_labels)], self.n_annotators, self.answers_per_item
         swept = {name: values for name, values in zip(SWEEPS, sweeps, strict=True) if values}
         return [dict(zip(swept, point, strict=True)) for point in product(*swept.values())]
-
-
-PAPER_DESIGN = Design()
 
 
 def name_of(simulator: Simulator) -> str:
@@ -65,41 +60,34 @@ def generator(*key: object, seed: int = 0) -> np.random.Generator:
     return np.random.default_rng([s.SEED + seed, *(zlib.crc32(str(part).encode()) for part in key)])
 
 
-def data_key(y: np.ndarray) -> str:
-    """What a data set's folds and crowds depend on: its labels, whatever it or they are called."""
-    checksum = zlib.crc32(pd.factorize(y)[0].astype("<i4").tobytes())
-    return PAPER_LABELS.get(checksum, str(checksum))
-
-
-def runs(
-    X: np.ndarray,
-    y: np.ndarray,
+def splits(
+    dataset: Dataset,
     simulator: Simulator,
     repeat: int,
-    p_labels: Iterable[float],
     scale: bool,
-    rotate: bool = True,
-    design: Design = PAPER_DESIGN,
-) -> Iterator[tuple]:
-    """Yield (point, X_train, y_train, answers, X_test, y_test) for each fold and swept point."""
-    data, K, points = data_key(y), y.max() + 1, design.points(p_labels)
+    rotate: bool,
+    design: Design,
+) -> Iterator[tuple[dict, Split]]:
+    """Each fold at each swept point, with that point."""
+    X, y, data = dataset
+    K = y.max() + 1
     crowd = "your simulator" if callable(simulator) else simulator
     shuffle = int(generator(data, repeat, seed=design.seed).integers(2**32))
     with warnings.catch_warnings():  # Annealing has a class of 8, so two folds test none of it
         warnings.filterwarnings("ignore", "The least populated class")
-        splits = list(StratifiedKFold(design.folds, shuffle=True, random_state=shuffle).split(X, y))
-    for fold, (train, test) in enumerate(splits):
+        folds = list(StratifiedKFold(design.folds, shuffle=True, random_state=shuffle).split(X, y))
+    for fold, (train, test) in enumerate(folds):
         scaled = StandardScaler().fit(X[train]).transform(X)
         split = (scaled[train], scaled[test]) if scale else (X[train], X[test])
         X_train, X_test = _without_redundancy(*split) if rotate else split
         draw = _crowd(simulator, scaled[train], y[train], K, design.noise)
-        for point in points:
+        for point in design.points():
             rng = generator(data, crowd, repeat, fold, point["p_label"], seed=design.seed)
             labels = _labels_at(draw, rng, **point)
             given = np.nonzero(~np.isnan(labels))
             names = pd.RangeIndex(len(train)), pd.RangeIndex(labels.shape[1]), np.arange(K)
             answers = Answers(given[0], given[1], labels[given].astype(int), *names, aligned=True)
-            yield point, X_train, y[train], answers, X_test, y[test]
+            yield point, Split(X_train, X_test, y[train], y[test], answers)
 
 
 def _crowd(

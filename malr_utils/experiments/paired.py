@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
 
@@ -35,14 +36,21 @@ def paired_difference(
         raise ValueError("Give True or False for both methods and no n_folds, or scores for both.")
     if n_folds is not None and (n_folds < 2 or len(a) % n_folds):
         raise ValueError(f"{len(a)} scores are not whole repeats of {n_folds} folds.")
-    leads = a.astype(float) - b.astype(float)
+    leads = pd.DataFrame({"lead": a.astype(float) - b.astype(float)})
     overlap = 1 / (n_folds - 1) if n_folds else 0  # test items per training item
-    lead, error = float(leads.mean()), float(leads.std(ddof=1) * np.sqrt(1 / len(a) + overlap))
-    if error == 0:
-        return Difference(lead, lead, lead, p_value=float(lead == 0))
-    t = stats.t(df=len(a) - 1)
-    half_width, p_value = float(t.ppf(0.975)) * error, 2 * float(t.sf(abs(lead) / error))
-    return Difference(lead, lead - half_width, lead + half_width, p_value)
+    widening = np.sqrt(1 + len(a) * overlap)
+    lead, low, high = mean_interval(leads, widening).loc["lead"].tolist()
+    if low == high:
+        return Difference(lead, low, high, p_value=float(lead == 0))
+    t = abs(lead) / (widening * leads["lead"].sem())
+    return Difference(lead, low, high, p_value=2 * float(stats.t.sf(t, len(a) - 1)))
+
+
+def mean_interval(values: pd.DataFrame | SeriesGroupBy, widening: float = 1) -> pd.DataFrame:
+    """The mean of each column, or of each group, and its 95% t interval from `low` to `high`."""
+    mean = values.mean()
+    half_width = widening * values.sem() * stats.t.ppf(0.975, values.count() - 1)
+    return pd.DataFrame({"mean": mean, "low": mean - half_width, "high": mean + half_width})
 
 
 def item_difference(wins: int, losses: int, n_items: int) -> Difference:

@@ -11,7 +11,7 @@ from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import ThreadpoolController
 
 from malr_utils import cache
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 T = TypeVar("T")
 _thread_pools = memoise(ThreadpoolController)

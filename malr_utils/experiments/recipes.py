@@ -20,7 +20,7 @@ from malr_utils.data.turk import load_sentiment
 from malr_utils.experiments import paper
 from malr_utils.features.recipe import CHOICES, NEGATIONS, PLAIN, Recipe, stop_words
 from malr_utils.features.text import stem_counts, weigh
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 N_COMPONENTS = 10
 N_COMMON_WORDS = 200  # rarer words hardly move the first components

@@ -1,6 +1,6 @@
-"""Table 3 under every reading of what the paper leaves open: a specification curve.
+"""Beyond Table 3's one run: every reading of what the paper leaves open, and cross-validation.
 
-The choices below were committed before any of them was run.
+The readings make a specification curve. They were committed before any of them was run.
 """
 
 from collections.abc import Iterable
@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from malr_utils import MajorityVoteLR
 from malr_utils.data.turk import TurkData
 from malr_utils.experiments import settings as s
+from malr_utils.experiments.paired import paired_difference
 from malr_utils.experiments.parallel import run_tasks
-from malr_utils.experiments.table3 import accuracies, load_paper_features, right_answers
+from malr_utils.experiments.table3 import as_split, load_paper_features, scores
 from malr_utils.features.recipe import NEGATIONS, PLAIN, Recipe, stop_words
 
 STOP_LISTS = ("scikit-learn", "NLTK", "SMART", "Ranks NL")
@@ -46,6 +47,8 @@ FIXED = f"fixed at {s.TURK.prior_sd:g}"
 PRIOR_SDS = 2.0 ** np.arange(-8, 7)
 TUNING_FOLDS = 3
 
+FOLD_REPEATS = 3  # folds overlap, so the intervals hardly narrow with more
+
 
 def robustness(datasets: Iterable[str] = FEATURES, checkpoints: Path | None = None) -> pd.DataFrame:
     tasks = [(dataset, features) for dataset in datasets for features in FEATURES[dataset]]
@@ -60,8 +63,9 @@ def specifications(dataset: str, features: str) -> pd.DataFrame:
         prior_sds = {FIXED: s.TURK.prior_sd, f"tuned to {tuned:g}": tuned}
         for (penalty, prior_sd), ties in product(prior_sds.items(), TIES):
             settings = replace(s.TURK, prior_sd=prior_sd, ties=ties, standardise=standardise)
-            right = right_answers(dataset, data, settings=settings)
-            tables[dataset, name(features, scaling, penalty, ties)] = accuracies(right)
+            specification = name(features, scaling, penalty, ties)
+            split = as_split(dataset, data, settings)
+            tables[dataset, specification] = scores(dataset, split, settings=settings)
     table = pd.concat(tables, names=["dataset", "specification", "method"])
     return table[["train_acc", "test_acc"]].reset_index()
 
@@ -119,3 +123,47 @@ def choices(table: pd.DataFrame) -> pd.DataFrame:
         is_table3 = recipe in (None, s.RECOVERED) and not any(settings.values())
         rows[dataset, specification] = {"as in Table 3": is_table3} | settings | (text or {})
     return pd.DataFrame.from_dict(rows, orient="index").eq(True)
+
+
+def cross_validate(
+    datasets: Iterable[str] = ("sentiment", "music"), checkpoints: Path | None = None
+) -> pd.DataFrame:
+    """Each method's accuracy on each held-out fold, with the features that lead Table 3.
+
+    This has more power than Table 3's one split: the training items have gold, so they take turns.
+    """
+    tables = []
+    for dataset in datasets:
+        data = load_paper_features(dataset, s.RECOVERED)
+        tasks = [(dataset, data, *place) for place in product(range(FOLD_REPEATS), range(s.FOLDS))]
+        tables += run_tasks(one_fold, tasks, f"Cross-validation, {dataset}", checkpoints)
+    return pd.concat(tables, ignore_index=True)
+
+
+def one_fold(dataset: str, data: TurkData, repeat: int, fold: int) -> pd.DataFrame:
+    """Learn from the answers on nine tenths of the training items, and grade on the rest."""
+    splitter = StratifiedKFold(s.FOLDS, shuffle=True, random_state=s.SEED + repeat)
+    train, test = list(splitter.split(data.train, data.train_gold))[fold]
+    X, gold = data.train, data.train_gold
+    part = TurkData(
+        X.iloc[train], X.iloc[test], gold.iloc[train], gold.iloc[test], data.answers[train]
+    )
+    tables = {(dataset, repeat, fold): scores(dataset, as_split(dataset, part))[["test_acc"]]}
+    return pd.concat(tables, names=["dataset", "repeat", "fold", "method"]).reset_index()
+
+
+def fold_leads(folds: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """Each method's lead over its rival, with an interval that allows for the folds' overlap."""
+    rows = []
+    for (dataset, table), (method, rival) in product(folds.groupby("dataset", sort=False), pairs):
+        accuracy = table.pivot(index=["repeat", "fold"], columns="method", values="test_acc")
+        lead = paired_difference(accuracy[method], accuracy[rival], n_folds=table["fold"].nunique())
+        rows.append({"dataset": dataset, "method": method, "rival": rival, **lead._asdict()})
+    return pd.DataFrame(rows)
+
+
+def fold_means(folds: pd.DataFrame) -> pd.DataFrame:
+    """Each method's mean accuracy, and its difference from that of MA-LR (authors' code)."""
+    means = folds.groupby(["dataset", "method"], sort=False)["test_acc"].mean()
+    differences = fold_leads(folds, [(method, s.AUTHORS) for method in folds["method"].unique()])
+    return means.rename("accuracy").reset_index().merge(differences)

@@ -2,21 +2,28 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from malr_utils.answers import Answers
 from malr_utils.data.turk import TurkData
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.parallel import run_tasks
-from malr_utils.experiments.simulation import Panel, load_numbers, run_repeat
+from malr_utils.experiments.simulation import compare_simulated, load_numbers, run_grid
 from malr_utils.experiments.table3 import load_paper_features, right_answers
+from malr_utils.models.raykar import OneNumberRaykar, Raykar
+from malr_utils.models.voting import majority_vote
 
 BASELINE = "as replicated"
 RIVALS = ("MVsoft", "MVhard", "Raykar (w/prior)")
 MALR_READINGS = (s.PRINTED, s.AUTHORS, s.EXACT_EM)
 P_LABEL, REPEATS = 0.2, 3  # the simulations are varied where answers are scarce
+# Annealing's items of each class. Both samples have 214, and leave out its class of eight.
+SAMPLES = {"lopsided sample": (165, 9, 0, 16, 24), "even sample": (60, 34, 0, 60, 60)}
 
 
 def variants(base: s.Settings) -> dict[str, s.Settings]:
@@ -49,10 +56,10 @@ def turk_variant(dataset: str, data: TurkData, variant: str) -> pd.DataFrame:
     return pd.concat(tables, names=["dataset", "variant", "metric", "method"]).reset_index()
 
 
-def turk_sensitivity(dataset: str, checkpoints: Path | None = None) -> pd.DataFrame:
-    data = load_paper_features(dataset)
-    tasks = [(dataset, data, variant) for variant in variants(s.TURK)]
-    return pd.concat(run_tasks(turk_variant, tasks, f"Variants, {dataset}", checkpoints))
+def turk_sensitivity(datasets: Iterable[str], checkpoints: Path | None = None) -> pd.DataFrame:
+    data = {name: load_paper_features(name) for name in datasets}
+    tasks = [(name, data[name], variant) for name, variant in product(data, variants(s.TURK))]
+    return pd.concat(run_tasks(turk_variant, tasks, "Variants on the Turk data", checkpoints))
 
 
 def table3_wins(datasets: Iterable[str] = ("sentiment", "music")) -> pd.DataFrame:
@@ -62,17 +69,58 @@ def table3_wins(datasets: Iterable[str] = ("sentiment", "music")) -> pd.DataFram
 
 
 def simulation_sensitivity(
-    panels: Iterable[Panel], checkpoints: Path | None = None, n_jobs: int = -1
+    datasets: Iterable[str], checkpoints: Path | None = None, n_jobs: int = -1
 ) -> pd.DataFrame:
-    """Mean test accuracy by panel, variant and method."""
-    methods, settings = (*s.SIMULATION_METHODS, s.EXACT_EM), variants(s.SIMULATION)
-    data = {panel: load_numbers(panel[0]) for panel in panels}
-    grid = list(product(data, settings, range(REPEATS)))
-    tasks = [
-        (*data[panel], panel, repeat, [P_LABEL], methods, settings[variant])
-        for panel, variant, repeat in grid
-    ]
-    tables = run_tasks(run_repeat, tasks, "Variants, simulations", checkpoints, n_jobs)
-    table = pd.concat(part.assign(variant=key[1]) for part, key in zip(tables, grid, strict=True))
+    """Mean test accuracy by variant and method, on these data sets' panels of Figures 3 and 4."""
+    methods, tables = (*s.SIMULATION_METHODS, s.EXACT_EM), []
+    panels = {dataset: dict(s.PANELS)[dataset] for dataset in datasets}
+    for variant, settings in variants(s.SIMULATION).items():
+        runs = run_grid(panels.items(), REPEATS, checkpoints, n_jobs, [P_LABEL], methods, settings)
+        tables.append(runs.assign(variant=variant))
+    table = pd.concat(tables).set_index("dataset").loc[list(panels)]
     means = table.groupby(["dataset", "simulator", "variant", "method"], sort=False)["test_acc"]
     return means.mean().dropna().reset_index()
+
+
+class RaykarFromVote(Raykar):
+    """The `Raykar` of Figures 3 and 4, from another start.
+
+    `start` is "shares" of the vote, or "hard", where the winners take all. With `ties="first"`, a
+    tied item starts in the earliest of its winners.
+    """
+
+    def __init__(self, start: str = "shares", ties: str = "split") -> None:
+        super().__init__(s.SIMULATION.prior_sd, 0, max_iter=s.SIMULATION.rounds, tol=0)
+        self.start, self.ties = start, ties
+
+    def _first_posterior(self, answers: Answers) -> np.ndarray:
+        winners = majority_vote(answers, self.ties)
+        if self.start == "hard":
+            return winners
+        is_settled_tie = (winners != majority_vote(answers, "split")).any(axis=1, keepdims=True)
+        return np.where(is_settled_tie, winners, super()._first_posterior(answers))
+
+
+def raykar_starts() -> pd.DataFrame:
+    """Why does Raykar's model trail the vote on Annealing? Mean test accuracy under label flips,
+    on the first repeats of Figure 3's crowds and folds.
+    """
+    methods: dict[str, Raykar | str] = {"MVsoft": "MVsoft", s.AUTHORS: s.AUTHORS}
+    for start, name in {"shares": "shares", "hard": "a hard vote"}.items():
+        for ties in "split", "first":
+            methods[f"Raykar from {name}, ties {ties}"] = RaykarFromVote(start, ties)
+    plain: dict = {"prior_sd": s.SIMULATION.prior_sd, "smoothing": 0, "tol": 0}
+    methods["Raykar, 20 rounds"] = Raykar(max_iter=20, **plain)
+    methods["Raykar (w/prior)"] = "Raykar (w/prior)"
+    methods["Raykar, one number an annotator"] = OneNumberRaykar(
+        max_iter=s.SIMULATION.rounds, **plain
+    )
+
+    X, y = load_numbers("Annealing")
+    order, samples = np.random.default_rng(0).permutation(len(y)), {}
+    for name, sizes in SAMPLES.items():
+        rows = np.concatenate([order[y[order] == k][:size] for k, size in enumerate(sizes)])
+        samples[name] = X[rows], y[rows]
+    compare = partial(compare_simulated, p_labels=[P_LABEL, 1], repeats=REPEATS)
+    table = pd.concat([compare(methods, "Annealing"), compare(["MVsoft", "Raykar"], samples)])
+    return table.query("metric == 'test_acc'")[["dataset", "method", "p_label", "mean"]]

@@ -1,5 +1,6 @@
 """Figures 3 and 4: repeated cross-validation with simulated annotators."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,13 +18,22 @@ from sklearn.dummy import DummyClassifier
 from malr_utils.answers import Answers
 from malr_utils.data.uci import as_numbers, load_uci
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.folds import PAPER_DESIGN, Design, Panel, Simulator, name_of, runs
+from malr_utils.experiments.folds import Dataset, Design, Simulator, name_of, splits
 from malr_utils.experiments.folds import generator as generator
-from malr_utils.experiments.methods import Methods, blaming, by_name, fit_each, listed
+from malr_utils.experiments.methods import (
+    Estimator,
+    Methods,
+    Scorer,
+    Scoring,
+    by_name,
+    fit_and_score,
+    listed,
+    named_scorers,
+)
+from malr_utils.experiments.paired import mean_interval
 from malr_utils.experiments.parallel import run_tasks
-from malr_utils.experiments.scoring import Numbered, Scoring, named_scorers
-from malr_utils.experiments.tables import summarise as summarise
 from malr_utils.models.checks import check_answers, check_features
+from malr_utils.results import CONDITIONS, metric_range
 
 POINT = ["dataset", "simulator", "p_label", "method"]
 MAX_CATEGORIES = 30  # a column of text with more values holds ids, prose or mistyped numbers
@@ -65,20 +75,37 @@ def compare_simulated(
     if noise is not None and callable(simulator):
         raise ValueError("noise is for the paper's simulators. Yours sets its own.")
     sweeps = _counts("n_annotators", n_annotators), _counts("answers_per_item", answers_per_item)
-    design, scorers = Design(noise, folds, seed, *sweeps), named_scorers(scoring)
+    design, scorers = Design(p_labels, noise, folds, seed, *sweeps), named_scorers(scoring)
     settings = settings if estimator is None else replace(settings, estimator=estimator)
-    data = {name: _as_numbers(name, source) for name, source in datasets.items()}
+    data = {name: _as_dataset(name, source) for name, source in datasets.items()}
     # The slowest first, so that no core is left with a long task at the end.
-    order = sorted(data, key=lambda name: -data[name][0].size * data[name][1].max())
+    order = sorted(data, key=lambda name: -data[name].X.size * data[name].y.max())
     grid = list(product(order, range(repeats)))
-    shared = p_labels, methods, settings, design, scorers
-    tasks = [(*data[name], (name, simulator), repeat, *shared) for name, repeat in grid]
+    shared = simulator, methods, settings, design, scorers
+    tasks = [(name, data[name], repeat, *shared) for name, repeat in grid]
     outside = not all(isinstance(part, str) for part in (simulator, *methods.values()))
     outside = outside or settings.estimator is not None or bool(scorers)
-    done = run_tasks(run_repeat, tasks, title, checkpoints, n_jobs, outside)
+    done = run_tasks(_one_repeat, tasks, title, checkpoints, n_jobs, outside)
     tables = dict(zip(grid, done, strict=True))
     table = pd.concat([tables[key] for key in product(data, range(repeats))], ignore_index=True)
     return table if per_repeat else summarise(table)
+
+
+def summarise(repeats: pd.DataFrame, folds: int = s.FOLDS) -> pd.DataFrame:
+    """Means with 95% t intervals over the repeats; the folds of one repeat are not independent.
+
+    A table with other than the paper's ten folds says so in a column, which overrules `folds`.
+    """
+    keys = [*repeats.columns.intersection(list(CONDITIONS)), "method"]
+    metrics = repeats.filter(regex="^(rmse$|train_|test_)").columns
+    runs = repeats.dropna(subset="test_acc").assign(n_runs=lambda t: t.get("folds", folds))
+    long = runs.fillna({"n_runs": folds}).melt([*keys, "n_runs"], metrics, var_name="metric")
+    groups = long.dropna(subset="value").groupby([*keys, "metric"], sort=False, dropna=False)
+    table = mean_interval(groups["value"])
+    lowest, highest = zip(*map(metric_range, table.index.get_level_values("metric")), strict=True)
+    table["ci_low"] = np.maximum(table.pop("low"), lowest)
+    table["ci_high"] = np.minimum(table.pop("high"), highest)
+    return table.assign(n_runs=groups["n_runs"].sum().astype(int)).reset_index()
 
 
 def _counts(name: str, values: Sequence[int] | None) -> list[int] | None:
@@ -111,10 +138,10 @@ def load_numbers(dataset: str) -> tuple[np.ndarray, np.ndarray]:
     return as_numbers(features).to_numpy(), pd.factorize(classes)[0]
 
 
-def _as_numbers(name: str, source: object) -> tuple[np.ndarray, np.ndarray]:
+def _as_dataset(name: str, source: object) -> Dataset:
     """A named data set, or the reader's with indicators for categories and classes in order."""
     if isinstance(source, str):
-        return load_numbers(source)
+        return Dataset(*load_numbers(source), seed_key=source)
     if not isinstance(source, tuple | list) or len(source) != 2:
         raise ValueError('Give data sets as ["Iris", "Wine"] or as {"a name": (X, y)}.')
     X, y = source
@@ -130,48 +157,44 @@ def _as_numbers(name: str, source: object) -> tuple[np.ndarray, np.ndarray]:
             raise ValueError(f"y must give each of the {len(X)} rows one of two or more classes.")
         if gold.classes.dtype.kind == "f" and (gold.classes % 0.5).any():  # half stars may pass
             raise ValueError("y is continuous, but must name classes.")
-        gold = check_answers(gold, X, len(X))  # joined by index, as the models do it
+        gold = check_answers(y, X, len(X), is_training=True)  # for the models' rule on rows
     except (TypeError, ValueError) as error:
         raise ValueError(f"Data set {name!r}: {error}") from error
-    return numbers, gold.label[gold.item.argsort()]
+    y = gold.label[gold.item.argsort()]
+    checksum = zlib.crc32(pd.factorize(y)[0].astype("<i4").tobytes())  # whatever the classes' names
+    return Dataset(numbers, y, seed_key=str(checksum))
 
 
-def run_repeat(
-    X: np.ndarray,
-    y: np.ndarray,
-    panel: Panel,
+def _one_repeat(
+    name: str,
+    dataset: Dataset,
     repeat: int,
-    p_labels: Sequence[float] = s.P_LABEL,
-    methods: Methods = s.SIMULATION_METHODS,
-    settings: s.Settings = s.SIMULATION,
-    design: Design = PAPER_DESIGN,
-    scoring: Scoring = None,
+    simulator: Simulator,
+    methods: dict[str, Estimator | str],
+    settings: s.Settings,
+    design: Design,
+    scorers: dict[str, Scorer],
 ) -> pd.DataFrame:
     """One repeat's means for each method and annotator."""
-    rows, methods, scorers = [], by_name(methods), named_scorers(scoring)
+    rows = []
     are_named = all(isinstance(method, str) for method in methods.values())
     rotate = are_named and settings.estimator is None  # a tree would notice
-    folds = runs(X, y, panel[1], repeat, p_labels, settings.standardise, rotate, design)
-    for point, X_train, y_train, answers, X_test, y_test in folds:
-        true_accuracy = agreement_with(answers, y_train)
-        where = f"{panel[0]} at {point}"
-        for fit in fit_each(methods, X_train, X_test, answers, settings, where):
-            errors = (agreement_with(answers, fit.train) - true_accuracy)[answers.per_annotator > 0]
-            row = {**point, "method": fit.name, "rmse": np.sqrt((errors**2).mean())}
-            row["train_acc"] = 100 * (fit.train == y_train).mean()
-            row["test_acc"] = 100 * (fit.test == y_test).mean()
-            with blaming(fit.name, where):
-                scored = Numbered(fit.model, fit.classes)
-                row |= scored.scores(scorers, "train", X_train, y_train)
-                row |= scored.scores(scorers, "test", X_test, y_test)
-            rows.append(row)
+    for point, split in splits(dataset, simulator, repeat, settings.standardise, rotate, design):
+        answers = split.answers
+        true_accuracy = agreement_with(answers, split.train_gold)
+        outcomes = fit_and_score(methods, split, settings, scorers, f"{name} at {point}")
+        for method, outcome in outcomes.items():
+            errors = agreement_with(answers, outcome.labels["train"]) - true_accuracy
+            rmse = np.sqrt(np.mean(errors[answers.per_annotator > 0] ** 2))
+            rows.append({**point, "method": method, "rmse": rmse, **outcome.scores})
         for r, accuracy in enumerate(true_accuracy, start=1):
             rows.append({**point, "method": f"annotator {r}", "train_acc": accuracy})
-    shared = {"dataset": panel[0], "simulator": name_of(panel[1])}
+    shared = {"dataset": name, "simulator": name_of(simulator)}
     if design.noise is not None and tuple(design.noise) != s.PAPER_NOISE[shared["simulator"]]:
         shared["noise"] = " ".join(f"{level:g}" for level in design.noise)
     after = {"repeat": repeat} | ({} if design.folds == s.FOLDS else {"folds": design.folds})
-    table = pd.DataFrame(rows).assign(**shared, **after)
+    table = pd.DataFrame(rows).drop(columns="consensus_acc", errors="ignore")
+    table = table.assign(**shared, **after)
     return table.groupby([*shared, *point, "method", *after], sort=False).mean().reset_index()
 
 
@@ -181,7 +204,7 @@ def agreement_with(answers: Answers, labels: np.ndarray) -> np.ndarray:
 
 
 def run_grid(
-    panels: Iterable[Panel] = s.PANELS,
+    panels: Iterable[tuple[str, str]] = s.PANELS,
     repeats: int = s.REPEATS,
     checkpoints: Path | None = None,
     n_jobs: int = -1,

@@ -6,29 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from malr_utils.conditions import CONDITIONS, metric_label, metric_range
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.paired import paired_difference
+from malr_utils.experiments.simulation import summarise
+from malr_utils.results import CONDITIONS, metric_label, metric_range
 
 SMALLEST_P = 0.001
-
-
-def summarise(repeats: pd.DataFrame, folds: int = s.FOLDS) -> pd.DataFrame:
-    """Means with 95% t intervals over the repeats; the folds of one repeat are not independent.
-
-    A table with other than the paper's ten folds says so in a column, which overrules `folds`.
-    """
-    keys = [*repeats.columns.intersection(list(CONDITIONS)), "method"]
-    metrics = repeats.filter(regex="^(rmse$|train_|test_)").columns
-    runs = repeats.dropna(subset="test_acc").assign(n_runs=lambda t: t.get("folds", folds))
-    long = runs.fillna({"n_runs": folds}).melt([*keys, "n_runs"], metrics, var_name="metric")
-    groups = long.dropna(subset="value").groupby([*keys, "metric"], sort=False, dropna=False)
-    table = groups["value"].agg(["mean", "sem", "count"])
-    half_width = table.pop("sem") * stats.t.ppf(0.975, table.pop("count") - 1)
-    lowest, highest = zip(*map(metric_range, table.index.get_level_values("metric")), strict=True)
-    table["ci_low"] = np.maximum(table["mean"] - half_width, lowest)
-    table["ci_high"] = np.minimum(table["mean"] + half_width, highest)
-    return table.assign(n_runs=groups["n_runs"].sum().astype(int)).reset_index()
 
 
 def interval_table(

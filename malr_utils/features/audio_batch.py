@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from malr_utils import cache
 from malr_utils.features import audio
 from malr_utils.files import data_dir, sha256
-from malr_utils.progress import progress
+from malr_utils.messages import progress
 
 logger = logging.getLogger(__name__)
 WHOLE_SECONDS = 29  # GTZAN's clips last 30 s, give or take a fraction

@@ -1,21 +1,28 @@
 """Checks on parameters and data, with errors that name the cause."""
 
 import math
-from collections.abc import Callable, Hashable
+import traceback
+from collections.abc import Callable, Hashable, Sequence
 from numbers import Integral, Real
 from types import UnionType
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from malr_utils.answers import Answers, locate
-from malr_utils.models import callers
-from malr_utils.models.joins import is_default, join
-from malr_utils.models.types import Classes, Features, Labels
+from malr_utils.answers import Answers
+from malr_utils.models import rows
 from malr_utils.softmax import Matrix
+from malr_utils.tabular import locate
+
+Features: TypeAlias = np.ndarray | pd.DataFrame | sparse.sparray | sparse.spmatrix
+Labels: TypeAlias = Answers | ArrayLike | pd.DataFrame  # items × annotators, or a vector
+Classes: TypeAlias = Sequence[Hashable] | np.ndarray | None
+Seed: TypeAlias = int | np.random.RandomState | None
 
 MAX_TABLE_CELLS = 100_000_000  # 800 MB in any one array of a model
 MAX_WEIGHTS = 20_000_000  # the solver holds about 35 copies of them
@@ -85,31 +92,26 @@ def _needs_no_conversion(model: BaseEstimator, X: Matrix, reset: bool) -> bool:
     return fits and not hasattr(model, "feature_names_in_") and _in_range(X)
 
 
-def check_answers(y: Labels, X: Features, n_rows: int | None, classes: Classes = None) -> Answers:
+def check_answers(
+    y: Labels, X: Features, n_rows: int | None, classes: Classes = None, is_training: bool = False
+) -> Answers:
     """`y` as `Answers` whose items are the rows of `X`. `classes` vouches for odd labels."""
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")
-    callers.refuse_recoded(y)
+    _refuse_recoded(y)
     answers = y if isinstance(y, Answers) else Answers.from_matrix(y, classes=classes)
     if answers.n_answers == 0:
         raise ValueError("There are no answers: every entry of y is missing.")
     if n_rows is None:
         return answers
-    if isinstance(X, pd.DataFrame | pd.Series) and not is_default(X.index):
-        return join(answers, X.index, n_rows)
-    return join(answers, callers.index_before_pipeline(y), n_rows)
+    if is_training and not answers.aligned:
+        answers = rows.with_ids_named(answers)
+    return rows.match(answers, X, n_rows, was_table=not isinstance(y, Answers))
 
 
-def check_training_data(
-    model: BaseEstimator, X: Features, y: Labels, classes: Classes
-) -> tuple[Matrix, Answers]:
-    features = check_features(model, X, reset=True)
-    answers = check_classes(check_answers(y, X, features.shape[0], classes), classes)
-    check_weights(features.shape[1], len(answers.classes))
-    return features, answers
-
-
-def check_classes(answers: Answers, classes: Classes) -> Answers:
+def check_training_answers(y: Labels, X: Features, n_rows: int | None, classes: Classes) -> Answers:
+    """`check_answers`, over `classes` if given, and with something to learn."""
+    answers = check_answers(y, X, n_rows, classes, is_training=True)
     if (answers.label == answers.label[0]).all():
         only = answers.classes.tolist()[answers.label[0]]
         raise ValueError(f"Every answer is {only!r}: with one class there is nothing to learn.")
@@ -117,6 +119,24 @@ def check_classes(answers: Answers, classes: Classes) -> Answers:
         answers = answers.with_classes(classes)
     check_size("items × classes", len(answers), len(answers.classes))
     return answers
+
+
+def _refuse_recoded(y: Labels) -> None:
+    """Asked for probabilities, `cross_val_predict` takes each annotator for another question.
+
+    It numbers each column's labels separately, and turns "not answered" into a class. The result
+    looks like any table of answers, so only the call that led here can tell.
+    """
+    if not (isinstance(y, np.ndarray) and y.ndim == 2 and y.dtype.kind == "i"):
+        return
+    for frame, _ in traceback.walk_stack(None):
+        given = frame.f_locals if frame.f_code.co_name == "_fit_and_predict" else {}
+        if given.get("y_train") is y and given.get("method") != "predict":
+            raise ValueError(
+                "cross_val_predict has recoded each annotator's labels, so its probabilities would "
+                "be wrong. Write cross_val_predict(model, X, params={'y': Answers.from_matrix(Y)}, "
+                "method='predict_proba')."
+            )
 
 
 def check_features_differ(X: Matrix) -> None:

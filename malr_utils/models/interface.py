@@ -9,12 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from malr_utils.answers import Answers, locate
+from malr_utils.answers import Answers
 from malr_utils.models import checks
-from malr_utils.models.types import Features, Labels
-from malr_utils.softmax import Matrix, class_probabilities
-
-TIE = 1e-9  # scores as close as this differ by rounding alone
+from malr_utils.models.checks import Features, Labels
+from malr_utils.softmax import Matrix, normalise, top_class
+from malr_utils.tabular import locate
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
@@ -24,7 +23,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     class_order_: np.ndarray
     coef_: np.ndarray
     intercept_: np.ndarray
-    _rank: np.ndarray | None = None  # each of `classes_`' place in `class_order_`
+    _rank: np.ndarray  # each of `classes_`' place in `class_order_`
     _annotator_names: pd.Index
     _annotator_columns: dict[str, np.ndarray]
 
@@ -48,31 +47,39 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)  # nothing of an earlier fit may pass for this one's
 
+    def _scores(self, X: Matrix) -> np.ndarray:
+        """Items × classes: the log-probabilities, but for a constant in each row."""
+        return (self.coef_ @ X.T).T + self.intercept_
+
     def _log_proba(self, X: Matrix) -> np.ndarray:
-        return class_probabilities(self.coef_ @ X.T + self.intercept_[:, None])[1].T
+        scores = self._scores(X)
+        return scores - normalise(scores)[1][:, None]
 
     @property
     def annotators_(self) -> pd.DataFrame:
         check_is_fitted(self)
         return pd.DataFrame(self._annotator_columns, self._annotator_names.rename("annotator"))
 
-    def predict_log_proba(self, X: Features) -> np.ndarray:
+    def _checked(self, X: Features) -> Matrix:
         check_is_fitted(self)
-        return self._log_proba(checks.check_features(self, X, reset=False))
+        return checks.check_features(self, X, reset=False)
+
+    def predict_log_proba(self, X: Features) -> np.ndarray:
+        return self._log_proba(self._checked(X))
 
     def predict_proba(self, X: Features) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Features) -> np.ndarray:
-        log_proba = self.predict_log_proba(X)
-        return self.classes_[top_class(log_proba, self._rank)]
+        scores = self._scores(self._checked(X))
+        return self.classes_[top_declared(scores, self._rank)]
 
     def score(self, X: Features, y: Labels, sample_weight: ArrayLike | None = None) -> float:
         """The share of the answers in `y` that match the predictions, so no gold is needed.
 
         For a vector of labels this is the accuracy. `sample_weight` is by item.
         """
-        predicted = top_class(self.predict_log_proba(X), self._rank)
+        predicted = top_declared(self.predict_log_proba(X), self._rank)
         answers = checks.check_answers(y, X, len(predicted), self.classes_)
         return share_predicted(answers, predicted[answers.item], self.classes_, sample_weight)
 
@@ -90,12 +97,10 @@ def sort_order(classes: np.ndarray) -> np.ndarray:
         return np.argsort(classes.astype(str))
 
 
-def top_class(scores: np.ndarray, rank: np.ndarray | None = None) -> np.ndarray:
-    """Each row's best column. A tie, rounding aside, goes to the first or to the lowest `rank`."""
-    is_top = scores >= scores.max(axis=1, keepdims=True) - TIE
-    if rank is None:
-        return is_top.argmax(axis=1)
-    return np.where(is_top, rank, len(rank)).argmin(axis=1)
+def top_declared(scores: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """`top_class`, but a tie goes to the column with the lowest `rank`."""
+    order = np.argsort(rank)
+    return order[top_class(scores[:, order])]
 
 
 def share_predicted(

@@ -13,9 +13,8 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted
 
 from malr_utils.answers import Answers
-from malr_utils.models.checks import check_features, check_size
+from malr_utils.models.checks import Classes, Features, Seed, check_features, check_size
 from malr_utils.models.malr import MALR, agrees_with_classifier
-from malr_utils.models.types import Classes, Features, Seed
 from malr_utils.softmax import Matrix
 
 STANDARD_ERRORS = 3  # by which the evidence for slopes must exceed chance before it counts

@@ -6,8 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import EMClassifier, majority_vote, normalise
-from malr_utils.models.types import Classes, Seed
+from malr_utils.models.base import EMClassifier
+from malr_utils.models.checks import Classes, Seed
+from malr_utils.models.voting import majority_vote
+from malr_utils.softmax import normalise
 
 
 class MajorityVoteLR(EMClassifier):

@@ -2,11 +2,11 @@
 
 `EMClassifier._run_em`, in base.py, repeats three steps:
 
-    equation 14         the classifier's weights    `SoftmaxSolver.fit`, on `_targets`
+    equation 14         the classifier's weights    `classifier.fit`, on `_targets`
     equations 15, 16    each annotator's π          `_update_annotators`
     equation 11         each answer's γ             `_e_step`
 
-softmax.py has the classifier: equation 6 is `class_probabilities`, and equation 17 `gradient`.
+`softmax.py` has the classifier's equations, 6, 14, 15 and 17, and `answers.py` has the answers.
 """
 
 from collections.abc import Hashable
@@ -15,13 +15,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import EMClassifier, majority_vote, normalise
-from malr_utils.models.checks import check_features_differ
-from malr_utils.models.interface import top_class
-from malr_utils.models.types import Classes, Seed
-from malr_utils.softmax import TINY, Matrix
-
-COLLAPSED = 0.1  # of the items that the vote puts outside its commonest class
+from malr_utils.models.base import EMClassifier
+from malr_utils.models.checks import Classes, Seed
+from malr_utils.models.voting import agreement_with_vote, weighted_vote
+from malr_utils.softmax import TINY, top_class
 
 
 class MALR(EMClassifier):
@@ -29,20 +26,25 @@ class MALR(EMClassifier):
 
     Parameters
     ----------
-    prior_sd : standard deviation of the Gaussian prior on the weights, bias included.
+    prior_sd : standard deviation of a Gaussian prior on the weights, which the paper omits.
+        It covers the bias too, which is the weight of a constant feature.
     pi_update : "paper" (equation 16), "authors" (their code) or "em" (the mean of γ).
     estimator : a classifier with `sample_weight` and `predict_proba`, to use in place of
         logistic regression. It brings its own penalty; the fitted copy is `estimator_`.
     classes : the classes in the order that settles ties; by default the sorted labels.
     reference_class : a class whose weights stay at zero; by default all are free.
     ties : a tied vote is "split" among its classes, or goes to the "first" in `classes`.
-    rows : an item counts once per "answer", or once per "item".
-    max_iter, tol : EM stops when the log-likelihood per answer changes by less than `tol`.
+    rows : with "answer", as in equation 14, an item with more answers counts for more.
+        With "item", each γ is divided by its item's number of answers, so it does not.
+    max_iter, tol : EM stops when the penalised log-likelihood per answer settles, within `tol`.
         With `tol=0` it runs exactly `max_iter` rounds.
     random_state : seeds an `estimator` that has no seed. Nothing else here is random.
 
     After `fit`, `pi_` is each annotator's π, and `gamma_` each answer's γ (equation 11).
     """
+
+    # `fit` refuses items that all have the same features: the classifier could judge nobody.
+    needs_varied_features = True
 
     def __init__(
         self,
@@ -70,7 +72,7 @@ class MALR(EMClassifier):
         self.random_state = random_state
 
     def _start(self, answers: Answers) -> np.ndarray:
-        """Before there is a classifier, γ is how often the annotator agrees with the vote."""
+        """The paper starts from the vote: γ is how often the answer's annotator agrees with it."""
         self.gamma_ = agreement_with_vote(answers, self.ties)
         return self._targets(answers)
 
@@ -93,58 +95,35 @@ class MALR(EMClassifier):
             confidence = np.exp(log_proba.max(axis=1))[answers.item]
             agrees = agrees_with_classifier(answers, log_proba)
             self.pi_ = (mean(confidence * agrees) / mean(confidence)) ** 2
-        else:  # "em": the π that maximises equation 12, so the only one sure to raise equation 9
+        else:  # "em": the π that maximises equation 12, as in a textbook's EM
             self.pi_ = mean(self.gamma_)
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
         pi = self._pi_by_answer(answers)
-        reliable = pi * np.exp(log_proba[answers.item, answers.label]) + TINY  # π p_LogReg, never 0
-        guessing = (1 - pi) / len(self.classes_)  # (1 - π) p_Rand
+        p_label = np.exp(log_proba[answers.item, answers.label])  # p_LogReg of each answer
+        reliable = pi * p_label + TINY  # TINY avoids 0 / 0 when π is 1 and p rounds to 0
+        guessing = (1 - pi) / len(self.classes_)  # p_Rand is 1/K: equation 7
         evidence = reliable + guessing  # a factor of equation 9
         self.gamma_ = reliable / evidence  # equation 11
         log_evidence = np.log(evidence)
-        if self.rows == "item":
+        if self.rows == "item":  # weigh the answers as `_targets` does
             log_evidence = log_evidence / answers.per_item[answers.item]
         return self._targets(answers), float(log_evidence.sum())
 
     def _pi_by_answer(self, answers: Answers) -> np.ndarray:
-        """The paper's assumption: an annotator has the same π on every item."""
+        """Each answer has its annotator's π. A subclass, in local.py, lets it vary by item."""
         return self.pi_[answers.annotator]
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        # The paper defines no consensus. Here reliable answers all give the item's one true
-        # label, so a vote multiplies its class's odds by (π + (1 - π)/K) / ((1 - π)/K).
-        # Laplace's rule keeps a π of 1, earned on a single answer, from outvoting everyone.
-        pi, n = self._pi_by_answer(answers), answers.per_annotator[answers.annotator]
-        if has_collapsed(answers, log_proba):  # π then measures only a liking for that one class
-            pi = agreement_with_vote(answers, "split")
-            log_proba = np.where(answers.per_item[:, None] > 0, 0, log_proba)
-        pi = (n * pi + 1) / (n + 2)
-        weight = np.log1p(len(self.classes_) * pi / (1 - pi))
-        return normalise(log_proba + answers.votes(weight))[0]
+        """Not in the paper. After EM, `fit` asks for each training item's likely true label.
+
+        The classifier gives the prior, and each answer then adds evidence: more if its π is high.
+        """
+        return weighted_vote(answers, log_proba, self._pi_by_answer(answers))
 
     def _describe_annotators(self, answers: Answers) -> dict[str, np.ndarray]:
+        """Adds π to the table `annotators_`."""
         return {**super()._describe_annotators(answers), "pi": self.pi_}
-
-    def _learn(self, X: Matrix, answers: Answers, weights: np.ndarray | None) -> None:
-        check_features_differ(X)
-        super()._learn(X, answers, weights)
-
-
-def agreement_with_vote(answers: Answers, ties: str) -> np.ndarray:
-    """For each answer, how often its annotator agrees with the majority."""
-    agrees = majority_vote(answers, ties)[answers.item, answers.label]
-    return answers.mean_by_annotator(agrees)[answers.annotator]
-
-
-def has_collapsed(answers: Answers, log_proba: np.ndarray) -> bool:
-    """Whether the classifier gives nearly all items one class, although the vote does not."""
-    answered = answers.per_item > 0
-    exceptions = [
-        answered.sum() - np.bincount(top_class(scores)[answered]).max()
-        for scores in (log_proba, answers.votes())
-    ]
-    return exceptions[0] < COLLAPSED * exceptions[1]
 
 
 def agrees_with_classifier(answers: Answers, log_proba: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from malr_utils.answers import Answers
-from malr_utils.models.base import EMClassifier, normalise, safe_log
-from malr_utils.models.checks import check_size
-from malr_utils.models.types import Classes, Seed
+from malr_utils.models.base import EMClassifier
+from malr_utils.models.checks import Classes, Seed, check_size
+from malr_utils.softmax import normalise, safe_log
 
 
 class Raykar(EMClassifier):
@@ -43,11 +43,15 @@ class Raykar(EMClassifier):
         self.random_state = random_state
 
     def _start(self, answers: Answers) -> np.ndarray:
-        check_confusion_size(answers)
+        K = len(answers.classes)
+        check_size("annotators × classes × classes", len(answers.annotators), K, K)
         # Nothing would tie a class that nobody chose to its name, so it is never the truth.
         self._log_possible = np.where(answers.votes().any(axis=0), 0, -np.inf)
-        self._posterior = answers.votes() / answers.per_item[:, None]
+        self._posterior = self._first_posterior(answers)
         return self._targets(answers)
+
+    def _first_posterior(self, answers: Answers) -> np.ndarray:
+        return answers.votes() / answers.per_item[:, None]
 
     def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
         counts = confusion_counts(answers, self._posterior) + self.smoothing
@@ -70,9 +74,15 @@ class Raykar(EMClassifier):
         return log_proba + self._log_possible + vote_log_likelihood(answers, self.confusion_)
 
 
-def check_confusion_size(answers: Answers) -> None:
-    K = len(answers.classes)
-    check_size("annotators × classes × classes", len(answers.annotators), K, K)
+class OneNumberRaykar(Raykar):
+    """Raykar's model with one accuracy for each annotator, whose errors are spread evenly."""
+
+    def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
+        K = len(answers.classes)
+        right = answers.sum_by_annotator(self._posterior[answers.item, answers.label])
+        total = answers.per_annotator + 2 * self.smoothing
+        accuracy = ((right + self.smoothing) / np.where(total > 0, total, 1))[:, None, None]
+        self.confusion_ = np.where(np.eye(K), accuracy, (1 - accuracy) / (K - 1))
 
 
 def confusion_counts(answers: Answers, posterior: np.ndarray) -> np.ndarray:
@@ -83,4 +93,5 @@ def confusion_counts(answers: Answers, posterior: np.ndarray) -> np.ndarray:
 
 def vote_log_likelihood(answers: Answers, confusion: np.ndarray) -> np.ndarray:
     """Items × classes: the log-probability of an item's answers if its true class were k."""
-    return answers.incidence @ safe_log(confusion).swapaxes(1, 2).reshape(-1, len(answers.classes))
+    by_answer = safe_log(confusion).swapaxes(-1, -2)
+    return answers.incidence @ by_answer.reshape(-1, len(answers.classes))

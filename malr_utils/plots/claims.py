@@ -1,16 +1,18 @@
-"""Figures for the verdicts: our results beside the paper's, and leads with their intervals."""
+"""Figures for the verdicts: Table 3, leads with their intervals, and the specification curve."""
 
-from itertools import cycle
-
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from malr_utils.conditions import metric_label
 from malr_utils.plots.style import BLUE, GREY, RED, method_style, new_figure, styled
+from malr_utils.results import metric_label
 
 OUTCOME_STYLE = {"supports": (BLUE, "o"), "open": (GREY, "s"), "contradicts": (RED, "X")}
 TRAIN, TEST, FOLDS = "Train accuracy", "Test accuracy", "Cross-validated"
 OFF_SCALE = 10  # points below all our accuracies: drawn to scale, such a value would hide the rest
+
+REFERENCE = "as in Table 3"
 
 
 @styled
@@ -29,33 +31,13 @@ def table3_figure(table3: pd.DataFrame, metric: str = "test_acc", width: float =
         for method, accuracy in zip(rows["method"], ours, strict=True):
             style = method_style(method, methods.index(method)) | {"linestyle": "", "markersize": 6}
             ax.plot([accuracy], [method], **style)
-        for method, accuracy in zip(
-            rows["method"][is_off_scale], theirs[is_off_scale], strict=True
-        ):
+        for method, accuracy in theirs.set_axis(rows["method"])[is_off_scale.to_numpy()].items():
             note = f"← paper: {accuracy:.1f}\n    (off the scale)"
             ax.text(0.01, method, note, transform=ax.get_yaxis_transform(), va="center", size=8)
         ax.set(title=dataset[:1].upper() + dataset[1:], xlabel=metric_label(metric))
         ax.margins(0.15, 0.1)
     axes[0].invert_yaxis()
     figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")
-    return figure
-
-
-@styled
-def leads_figure(leads: pd.DataFrame, title: str) -> Figure:
-    """One method's lead over one rival in test accuracy, against p(label), with 95% intervals."""
-    leads = leads[leads["metric"] == "test_acc"]
-    simulators = leads.groupby("simulator")
-    figure, (axes,) = new_figure(1, len(simulators), (8, 3.2), sharey=True, squeeze=False)
-    for (simulator, panels), ax in zip(simulators, axes, strict=True):
-        for (dataset, line), marker in zip(panels.groupby("dataset"), cycle("osv^D")):
-            ax.plot(line["p_label"], line["difference"], marker=marker, label=dataset)
-            ax.fill_between(line["p_label"], line["low"], line["high"], alpha=0.15, lw=0)
-        ax.axhline(0, color="black", linewidth=0.8)
-        ax.set(title=simulator.capitalize(), xlabel="p(label)")
-        ax.legend()
-    axes[0].set_ylabel("Lead in test accuracy (points)")
-    figure.suptitle(title)
     return figure
 
 
@@ -94,3 +76,55 @@ def outcomes(table: pd.DataFrame) -> pd.Series:
     """Each comparison's outcome in a word."""
     words = table["supports"].map({True: "supports", False: "open"})
     return words.mask(table["contradicts"], "contradicts").rename("outcome")
+
+
+@styled
+def specification_figure(leads: pd.DataFrame, choices: pd.DataFrame) -> Figure:
+    """After Simonsohn, Simmons and Nelson (2020). Above: MA-LR's lead in each specification,
+    lowest first. Below: what each one chose.
+    """
+    made = {
+        dataset: rows.loc[:, rows.any()]
+        for dataset, rows in choices.drop(columns=REFERENCE).groupby(level=0, sort=False)
+    }
+    heights = [height for rows in made.values() for height in (1.4, 0.14 * rows.shape[1])]
+    size = (9, sum(heights) + 1.5)
+    figure, axes = new_figure(
+        len(heights), leads.shape[1], size, height_ratios=heights, sharey="row"
+    )
+    for (dataset, chosen), curves, boards in zip(made.items(), axes[::2], axes[1::2], strict=True):
+        for rival, curve, board in zip(leads, curves, boards, strict=True):
+            lead = leads.loc[chosen.index, rival].sort_values(kind="stable")
+            _draw_curve(curve, lead.to_numpy(), choices.loc[lead.index, REFERENCE].to_numpy())
+            _draw_choices(board, chosen.loc[lead.index])
+            curve.set_title(f"Over {rival}\nahead in {(lead > 0).sum()} of {len(lead)}", size=9)
+        curves[0].set_ylabel(f"{dataset.capitalize()}:\nlead (points)")
+    figure.suptitle(
+        "MA-LR's lead in test accuracy under each reading of the paper (ring: Table 3's)"
+    )
+    return figure
+
+
+def _draw_curve(ax: Axes, lead: np.ndarray, is_reference: np.ndarray) -> None:
+    x = np.arange(len(lead))
+    colors = np.select([lead > 0, lead < 0], [BLUE, RED], GREY)
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.scatter(x, lead, c=colors, s=np.clip(400 / len(lead), 4, 20), linewidths=0)
+    ax.plot(x[is_reference], lead[is_reference], "ko", markersize=9, fillstyle="none")
+    ax.set(xticks=[], xlim=_limits(len(lead)))
+    ax.margins(y=0.12)
+    ax.spines["bottom"].set_visible(False)
+
+
+def _draw_choices(ax: Axes, chosen: pd.DataFrame) -> None:
+    x, y = np.nonzero(chosen.to_numpy())
+    ax.scatter(x, y, marker="|", c=GREY, s=22, linewidths=np.clip(120 / len(chosen), 0.7, 4))
+    ax.set_yticks(range(chosen.shape[1]), chosen.columns, size=8)
+    ax.set(xticks=[], xlim=_limits(len(chosen)), ylim=(chosen.shape[1] - 0.5, -0.5))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
+def _limits(n_specifications: int) -> tuple[float, float]:
+    pad = 0.5 + 0.03 * n_specifications
+    return -pad, n_specifications - 1 + pad

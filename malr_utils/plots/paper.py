@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from malr_utils.conditions import CONDITIONS, SWEEPS, metric_label, metric_range
 from malr_utils.plots.style import BLUE, SKY, method_style, new_figure, styled
+from malr_utils.results import CONDITIONS, SWEEPS, metric_label, metric_range
 
 PANEL_WIDTH, NARROWEST_PANEL, PANEL_HEIGHT = 3, 2.1, 2.4  # inches
 LETTER_WIDTH, LEGEND_HANDLE, LEGEND_ROW = 0.068, 0.55, 0.19  # inches
@@ -41,10 +41,8 @@ def simulation_figure(
     """
     if "metric" not in summary:
         raise ValueError("This draws a summary: pass a per_repeat table through `summarise` first.")
-    simulators, metrics = (
-        _chosen(summary, "simulator", simulator),
-        _chosen(summary, "metric", metric),
-    )
+    simulators = _chosen(summary, "simulator", simulator)
+    metrics = _chosen(summary, "metric", metric)
     summary = summary[summary["simulator"].isin(simulators)]
     x = x or summary.filter(SWEEPS).nunique().idxmax()
     if x not in summary.filter(SWEEPS):
@@ -127,9 +125,8 @@ def _draw_curves(ax: Axes, points: pd.DataFrame, x: str, methods: list[str]) -> 
 
 
 def _draw_levels(ax: Axes, levels: pd.DataFrame, points: pd.DataFrame) -> None:
-    for (name, metric), level in (
-        levels.groupby(["method", "metric"], sort=False)["mean"].mean().items()
-    ):
+    means = levels.groupby(["method", "metric"], sort=False)["mean"].mean()
+    for (name, metric), level in means.items():
         if metric == "test_acc" and level < points["mean"].min() - FAR_BELOW:
             ax.text(0.98, 0.02, f"↓ {name}: {level:.0f}%", ha="right", transform=ax.transAxes)
         else:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
-SKY, YELLOW, GREY = "#56B4E9", "#F0E442", "#666666"
+SKY, GREY = "#56B4E9", "#666666"
 WINE, OLIVE = "#882255", "#999933"
 
 METHOD_STYLE: dict[str, dict[str, Any]] = {

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from malr_utils import results
-from malr_utils.data import DataUnavailable
 from malr_utils.data import gtzan as audio_files
+from malr_utils.data.registry import DataUnavailable
 from malr_utils.data.turk import load_music
 from malr_utils.experiments.audio import check_split
 from malr_utils.files import data_dir
-from malr_utils.reproduce.step import Skipped
-from malr_utils.reproduce.store import Store
+from malr_utils.reproduce.store import Skipped, Store
 
 logger = logging.getLogger(__name__)
 STORED = "stored"
@@ -61,8 +60,7 @@ def _find_audio(source: str | None) -> audio_files.Clips | None:
     except DataUnavailable as error:
         if source:  # asked for by name
             raise
-        causes = [line for line in str(error).splitlines() if line.startswith("Could not get")]
-        print(*causes, sep="\n", flush=True)
+        print(error.cause, flush=True)
         return None
 
 

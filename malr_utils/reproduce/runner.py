@@ -2,40 +2,47 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from malr_utils import results
-from malr_utils.files import data_dir
-from malr_utils.reproduce import provenance
-from malr_utils.reproduce.step import Skipped, Step, Unfinished
-from malr_utils.reproduce.store import Store
+from malr_utils import cache, results
+from malr_utils.data.registry import REGISTRY, DataUnavailable
+from malr_utils.files import data_dir, sha256
+from malr_utils.reproduce.steps import Step
+from malr_utils.reproduce.store import Skipped, Store, Unfinished
 
 
 @dataclass
 class Run:
     store: Store
     options: Mapping[str, Any]  # from the command line
-    missing: Mapping[str, str]  # the registry's folders that could not be had, and why
+    missing: Mapping[str, DataUnavailable]  # the registry's folders that could not be had
     recomputed: list[str] = field(default_factory=list)
     not_recomputed: list[str] = field(default_factory=list)
     fresh: set[str] = field(default_factory=set)  # the tables to which this run has given rows
-    records: provenance.Records = field(default_factory=dict)
+    records: dict[str, dict] = field(default_factory=dict)  # the provenance, by title
 
     def run(self, steps: Sequence[Step]) -> None:
-        earlier = provenance.load(self.store)  # now, so that a damaged file costs no work
+        # Read now, so that a damaged file costs no work.
+        earlier = {folder: self.store.records(folder) for folder in self.store.folders()}
         names = list(dict.fromkeys(step.name for step in steps))
         for name, rows in groupby(steps, lambda step: step.name):
             print(f"[{names.index(name) + 1}/{len(names)}] {name}", flush=True)
             for _, writers in groupby(rows, lambda step: step.writes):
                 self._make(list(writers))
-        provenance.save(self.records, earlier, steps, self.store)
-
-    def can(self, step: Step, *datasets: str) -> bool:
-        return not any(folder in self.missing for folder in step.data_for(*datasets))
+        records = earlier[self.store.out].copy()
+        for step in steps:  # rows that were kept from a stored table keep their stored records
+            for folder in filter(None, map(self.store.kept.get, step.tables)):
+                for title in step.titles(step.datasets):
+                    records.pop(title, None)
+                    if title in earlier[folder]:
+                        records[title] = earlier[folder][title]
+        if records or self.records:
+            self.store.save_records(records | self.records)
 
     def checkpoints(self, step: Step) -> Path:
         return data_dir() / "checkpoints" / f"{step.name}-{self.options['repeats']}"
@@ -75,14 +82,14 @@ class Run:
         if not step.is_about(chosen := self.options["datasets"]):
             return None
         asked = step.among(chosen)
-        present = [name for name in asked if self.can(step, name)]
+        present = [name for name in asked if self.missing.keys().isdisjoint(step.data_for(name))]
         if lacking := [folder for folder in step.data_for(*asked) if folder in self.missing]:
             title = _titled(step, [name for name in asked if name not in present])
             self.not_recomputed.append(f"{title}: needs the {' and '.join(lacking)} data")
         return None if lacking and not present else present
 
     def _compute(self, step: Step, datasets: list[str]) -> tuple:
-        found = {name: version for name in step.reads if (version := self.store.find(name))}
+        found = {name: newest for name in step.reads if (newest := self.store.find(name))}
         if absent := [f"{name}.csv" for name in step.reads if name not in found]:
             raise Skipped(f"needs {', '.join(absent)}")
         own = {"datasets": datasets, "checkpoints": self.checkpoints(step), "store": self.store}
@@ -95,13 +102,37 @@ class Run:
             raise
         outputs = outputs if len(step.writes) > 1 else (outputs,)
         read = [folder / f"{name}.csv" for name, (folder, _) in found.items()]
-        self.records |= provenance.describe(step, datasets, read, options, outputs)
-        stored = ", ".join(f"{name}.csv" for name in step.reads if name not in self.fresh)
-        self.recomputed.append(_titled(step, datasets) + (stored and f", from the stored {stored}"))
-        if not stored:
+        for title, part in step.titles(datasets).items():
+            self.records[title] = _provenance(step, part, read, options, outputs[0])
+        title = _titled(step, datasets)
+        if stored := [f"{name}.csv" for name in step.reads if name not in self.fresh]:
+            self.recomputed.append(f"{title}, from the stored {', '.join(stored)}")
+        else:
+            self.recomputed.append(title)
             self.fresh.update(step.tables)
         return outputs
 
 
 def _titled(step: Step, datasets: Sequence[str]) -> str:
     return f"{step.title} ({', '.join(datasets)})" if len(step.datasets) > 1 else step.title
+
+
+def _provenance(
+    step: Step, datasets: Sequence[str], read: list[Path], options: dict[str, Any], output: object
+) -> dict[str, Any]:
+    """A step that reads the user's own files gives their checksums in its table's attrs["data"]."""
+    settings = dict(step.settings)
+    if "repeats" in options:  # the other options name folders, for which checksums stand
+        settings["repeats"] = options["repeats"]
+    folders = tuple(step.data_for(*datasets))
+    data = {name: file.sha256 for name, file in REGISTRY.items() if name.startswith(folders)}
+    return {
+        "step": step.name,
+        "writes": step.writes,
+        "reads": {path.name: sha256(path) for path in read},
+        "version": version("malr-utils"),
+        "settings": settings,
+        "seed": step.seed,
+        "data_sha256": data | getattr(output, "attrs", {}).get("data", {}),
+        "libraries": {name: version(name) for name in (*cache.LIBRARIES, "matplotlib")},
+    }

@@ -1,5 +1,9 @@
-"""The tables that one run sees: its own first, and then those that earlier runs stored."""
+"""The tables that one run sees, its own first and then the stored ones, and where each came from.
 
+`provenance.json` holds no time, path or fact about the machine, so equal runs give equal files.
+"""
+
+import json
 import logging
 import shutil
 from collections.abc import Sequence
@@ -11,10 +15,22 @@ import numpy as np
 import pandas as pd
 
 from malr_utils import results
-from malr_utils.files import atomic
 
 logger = logging.getLogger(__name__)
 PACKAGED = Path(str(files("malr_utils.data")))  # a wheel has the tables that are hard to compute
+PROVENANCE = "provenance.json"
+
+
+class Skipped(Exception):
+    """A step has nothing to compute, for the reason given. It may say whose tables to keep."""
+
+    def __init__(self, reason: str, keep_from: Path | None = None) -> None:
+        super().__init__(reason)
+        self.keep_from = keep_from
+
+
+class Unfinished(ValueError):
+    """A table lacks rows. That is an error, unless data that it needs is missing from this run."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +55,24 @@ class Store:
                 logger.warning("Not used: %s", error)
         return None
 
+    def records(self, folder: Path) -> dict[str, dict]:
+        """The provenance of a folder's results, by title."""
+        path = folder / PROVENANCE
+        try:
+            return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
+        except (ValueError, TypeError) as error:
+            raise results.Damaged(path, str(error)) from error
+
+    def save_records(self, records: dict[str, dict]) -> None:
+        text = json.dumps(dict(sorted(records.items())), indent=1, ensure_ascii=False)
+        (self.staged / PROVENANCE).write_text(text + "\n", encoding="utf-8", newline="\n")
+
     def keep(self, name: str, folder: Path | None = None) -> None:
         """Copy a stored table into this run: the one in `folder`, or else the newest, if any."""
         if folder is None and (found := self.find(name)):
             folder = found[0]
         if folder:
-            with atomic(self.staged / f"{name}.csv") as scratch:
-                shutil.copyfile(folder / f"{name}.csv", scratch)
+            shutil.copyfile(folder / f"{name}.csv", self.staged / f"{name}.csv")
             self.kept[name] = folder
 
     def completed(self, name: str, fresh: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:

@@ -7,8 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from malr_utils import hessian, softmax
-from malr_utils.softmax import SoftmaxSolver
+from malr_utils.solver import SoftmaxSolver, hessian
 
 
 def problem(seed, n=60, d=4, K=3):
@@ -45,7 +44,7 @@ def test_gradient_and_hessian_match_finite_differences(seed, K, reference):
 @pytest.mark.parametrize(("K", "reference", "C"), [(4, None, 4), (2, 0, 4), (2, None, 8)])
 def test_reaches_scikit_learns_optimum(K, reference, C, container, hessian_size, monkeypatch):
     # For two classes scikit-learn has one vector; two free ones halve the penalty on their gap.
-    monkeypatch.setattr(softmax, "MAX_HESSIAN_SIZE", hessian_size)
+    monkeypatch.setattr("malr_utils.solver.MAX_HESSIAN_SIZE", hessian_size)
     X, targets, _ = problem(0, K=K)
     solver = SoftmaxSolver(container(X), K, 2.0, reference).fit(targets)
     np.testing.assert_allclose(np.exp(solver.log_proba), sklearn_proba(X, targets, C), atol=2e-5)

@@ -15,6 +15,7 @@ PACKAGES = ("malr_utils", "malr_crowd")
 COMMANDS = ("fit", "predict", "agreement", "reproduce", "fetch")
 NAMED_IN_PROSE = {
     "malr_crowd": "load_pickle",
+    "malr_crowd.consensus.report": "annotator_table item_table render summary to_csv",
     "malr_crowd.readers": "read_chunks read_features read_gold",
     "malr_crowd.sequences": "MACRF MajorityVoteCRF TaggedText span_scores",
     "malr_utils": "LocalMALR MajorityVoteLR Raykar",

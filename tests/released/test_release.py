@@ -129,7 +129,7 @@ def test_a_stored_consensus_on_entities_can_be_fitted_again(name, tmp_path):
 
 def test_a_stored_run_keeps_its_other_rows_and_their_provenance(tmp_path):
     out = shutil.copytree(LAST / "results", tmp_path / "results")
-    flags = "--only", "table1", "--datasets", "Iris", "--out", str(out)
+    flags = "--only", "table1", "--datasets", "Iris", "--out", str(out), "--force"  # no checksums
     assert main(["reproduce", *flags]) == 0
     assert (out / "table1.csv").read_text() == (LAST / "results/table1.csv").read_text()
     now, then = (json.loads((f / "provenance.json").read_text()) for f in (out, LAST / "results"))

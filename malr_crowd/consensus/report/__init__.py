@@ -1,6 +1,5 @@
 """What `malr fit` writes and prints: tables, lists of what to do next, a page and a summary."""
 
-from malr_crowd.consensus.planning import check_budget
 from malr_crowd.consensus.report.commands import Command
 from malr_crowd.consensus.report.findings import summary
 from malr_crowd.consensus.report.outputs import Report, file_names
@@ -11,7 +10,6 @@ __all__ = [
     "Command",
     "Report",
     "annotator_table",
-    "check_budget",
     "file_names",
     "item_table",
     "render",

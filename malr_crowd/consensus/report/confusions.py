@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_utils.answers import Answers, locate
+from malr_utils.answers import Answers
+from malr_utils.tabular import locate
 
-MAX_CLASSES, MAX_CLASSES_ON_PHONE = 30, 10
+CLASSES_SHOWN, CLASSES_SHOWN_ON_PHONE = 30, 10
 N_PAIRS = 5
 CLEAR = 0.7  # the probability from which the others' label is held against an answer
 

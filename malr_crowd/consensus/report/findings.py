@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,11 @@ import pandas as pd
 from malr_crowd.agreement import table_agreement
 from malr_crowd.agreement.scale import is_numeric, may_be_ratings
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_crowd.consensus.planning import forecast, plan, rank_annotators
-from malr_crowd.consensus.planning.budget import MAX_BUDGET
-from malr_crowd.consensus.report.ratings import is_fine_scale
+from malr_crowd.consensus.planning import MAX_BUDGET, forecast, plan, rank_annotators
+from malr_crowd.consensus.report.tables import is_fine_scale
 from malr_crowd.consensus.report.words import inert, measure, percent, short
-from malr_crowd.readers.names import count
 from malr_utils.answers import Answers
+from malr_utils.messages import count
 
 DOUBTFUL = 0.9  # a confidence below this is counted as doubtful
 MOSTLY_RIGHT, PARTLY_RIGHT = 0.9, 0.7  # shares of the labels
@@ -32,6 +32,12 @@ def summary(
 ) -> list[str]:
     """The sentences that `malr fit` prints, under the model's `warnings_`."""
     return Findings(model, answers, items, annotators).summary()
+
+
+class Trust(NamedTuple):
+    grade: str  # "mostly", "partly" or "no"
+    sentence: str
+    rests_on_gold: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,28 +62,30 @@ class Findings:
 
     def questions(self) -> dict[str, str]:
         return {
-            "Can I trust these labels?": self.trust[1],
+            "Can I trust these labels?": self.trust.sentence,
             "Whom should I drop?": self._drop(),
             "What should I relabel?": self._relabel(),
         }
 
     @cached_property
-    def trust(self) -> tuple[str, str]:
-        """One of "mostly", "partly" and "no", and the sentence."""
+    def trust(self) -> Trust:
         if self.inferred["label"].isna().all():
-            return "mostly", "As far as you trust your gold: every label was taken from it."
+            return Trust(
+                "mostly", "As far as you trust your gold: every label was taken from it.", True
+            )
         if self.only_ratings_agree:
             return self._trust_ratings()
-        if self._gold is None and not self.is_measured:
-            return "no", f"There is no telling: too few items have two answers. {CHECK}"
+        has_gold = self._gold is not None
+        if not has_gold and not self.is_measured:
+            return Trust("no", f"There is no telling: too few items have two answers. {CHECK}")
         if self.doubts:
-            return "no", self._distrust()
+            return Trust("no", self._distrust(), has_gold)
         right, basis = self._estimate
         if round(right, 2) >= MOSTLY_RIGHT:
-            return "mostly", f"Mostly: {basis}."
+            return Trust("mostly", f"Mostly: {basis}.", has_gold)
         if round(right, 2) >= PARTLY_RIGHT:
-            return "partly", f"In part: {basis}."
-        return "no", f"No: {basis}."
+            return Trust("partly", f"In part: {basis}.", has_gold)
+        return Trust("no", f"No: {basis}.", has_gold)
 
     @property
     def _estimate(self) -> tuple[float, str]:
@@ -112,7 +120,7 @@ class Findings:
             f"(α is {measure(self.alpha)}), so label spot_check.csv yourself before using any."
         )
 
-    def _trust_ratings(self) -> tuple[str, str]:
+    def _trust_ratings(self) -> Trust:
         alpha = self.rating_alpha
         level = f"{self.rating_level} α is {measure(alpha)}"
         grade, word = ("mostly", "mostly") if alpha >= HIGH_ALPHA else ("partly", "in part")
@@ -122,7 +130,7 @@ class Findings:
         said += f" (nominal α is {measure(self.alpha)})"
         if "expected_rating" in self.items:
             said += ", so use expected_rating in items.csv, not label"
-        return grade, f"{said}."
+        return Trust(grade, f"{said}.")
 
     def _drop(self) -> str:
         if self.answers.anonymous:
@@ -142,8 +150,10 @@ class Findings:
 
     def _relabel(self) -> str:
         n, unlabelled = len(self.doubtful), self.items["label"].isna().sum()
-        also = f"; {count(unlabelled, 'item')} had no answers and got no label" * bool(unlabelled)
-        if not n and self.trust[0] == "no":
+        also = (
+            f"; {count(unlabelled, 'item')} had no answers and got no label" if unlabelled else ""
+        )
+        if not n and self.trust.grade == "no":
             return f"The model doubts no label, but is no guide here: use spot_check.csv{also}."
         if not n:
             return f"No label is in doubt: each has a confidence of at least {DOUBTFUL:.0%}{also}."
@@ -183,7 +193,7 @@ class Findings:
     def details(self) -> list[str]:
         """What else bears on trust."""
         said = []
-        if (gold := self.model.gold_accuracy_) and "gold" not in self.trust[1]:
+        if (gold := self.model.gold_accuracy_) and not self.trust.rests_on_gold:
             said.append(f"As to the labels, {_by_gold(*gold)}.")
         if self.only_ratings_agree:
             return said
@@ -244,12 +254,26 @@ class Findings:
         return advised.sort_values("n_answers", ascending=False, kind="stable")
 
     @cached_property
-    def alpha(self) -> float:
-        return self._alpha("nominal")
+    def agreement(self) -> dict[str, pd.Series]:
+        """The rows of `table_agreement`, and "rating_alpha" if the labels may be ratings."""
+        if self.answers.per_item.max() < 2:
+            return {}
+        rows = dict(table_agreement(self.answers).iterrows())
+        if self.answers.anonymous:
+            del rows["cohen_kappa"]
+        if may_be_ratings(self.answers):
+            nameless = replace(self.answers, anonymous=True)  # spares the slow Cohen's κ
+            table = table_agreement(nameless, level=self.rating_level)
+            rows["rating_alpha"] = table.loc["krippendorff_alpha"]
+        return rows
 
-    @cached_property
+    @property
+    def alpha(self) -> float:
+        return self._measured("krippendorff_alpha")
+
+    @property
     def rating_alpha(self) -> float:
-        return self._alpha(self.rating_level) if may_be_ratings(self.answers) else np.nan
+        return self._measured("rating_alpha")
 
     @property
     def rating_level(self) -> str:
@@ -283,11 +307,8 @@ class Findings:
         gold = self.model.gold_accuracy_
         return gold if gold and gold[2] - gold[1] <= WIDEST_GOLD_INTERVAL else None
 
-    def _alpha(self, level: str) -> float:
-        if self.answers.per_item.max() < 2:
-            return np.nan
-        nameless = replace(self.answers, anonymous=True)  # spares the slow Cohen's κ
-        return table_agreement(nameless, n_boot=0, level=level)["value"]["krippendorff_alpha"]
+    def _measured(self, name: str) -> float:
+        return self.agreement[name]["value"] if name in self.agreement else np.nan
 
 
 def _named(annotators: pd.Series) -> str:

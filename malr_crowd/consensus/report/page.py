@@ -2,19 +2,17 @@
 
 import base64
 import hashlib
-from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from malr_crowd.agreement import table_agreement
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_crowd.consensus.report import confusions, evidence, listings, worklists
+from malr_crowd.consensus.report import confusions, listings, worklists
 from malr_crowd.consensus.report.commands import Command
 from malr_crowd.consensus.report.findings import DOUBTFUL, Findings
-from malr_crowd.consensus.report.templating import load_template
+from malr_crowd.consensus.report.words import load_template
 from malr_utils.answers import Answers
 
 MEASURES = {
@@ -58,30 +56,25 @@ def page(found: Findings, title: str, about: str, command: Command, classifier: 
         classes=model.class_order_.tolist(),
         crowd=confusions.Confusions.of(model, found.answers),
         clear=confusions.CLEAR,
-        most_classes=confusions.MAX_CLASSES,
-        most_on_phone=confusions.MAX_CLASSES_ON_PHONE,
+        most_classes=confusions.CLASSES_SHOWN,
+        most_on_phone=confusions.CLASSES_SHOWN_ON_PHONE,
         people=people,
         advice={name: (annotators["advice"] == name).sum() for name in listings.ADVICE},
         histogram=_histogram(annotators),
         command=command,
         n_spot_checks=len(worklists.spot_check(found)),
         items=items,
-        said=evidence.who_said_what(found, items.cells.index, room),
+        said=listings.who_said_what(found, items.cells.index, room),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
 def _agreement(found: Findings) -> dict[str, pd.Series]:
-    """The rows of `table_agreement` under their names; none if no two answers can be compared."""
-    answers = found.answers
-    if answers.per_item.max() < 2:
-        return {}
-    table = table_agreement(answers).drop(["cohen_kappa"] if answers.anonymous else [])
-    rows = {name: table.loc[key] for key, name in MEASURES.items() if key in table.index}
+    """The measures of agreement under their names."""
+    rows = {name: found.agreement[key] for key, name in MEASURES.items() if key in found.agreement}
     if pd.notna(found.rating_alpha):
-        table = table_agreement(replace(answers, anonymous=True), level=found.rating_level)
-        rows[f"{found.rating_level.capitalize()} α"] = table.loc["krippendorff_alpha"]
+        rows[f"{found.rating_level.capitalize()} α"] = found.agreement["rating_alpha"]
     return rows
 
 

@@ -3,10 +3,12 @@
 import math
 import re
 
+import jinja2
 import numpy as np
 import pandas as pd
 
 from malr_utils.answers import Answers
+from malr_utils.messages import count
 
 MOST_VOTES_SHOWN = 5
 LONGEST_TEXT = 10_000  # characters
@@ -63,3 +65,23 @@ def votes_in_words(answers: Answers, items: pd.Index) -> pd.Series:
         else:
             said[item][MOST_VOTES_SHOWN:] = ["..."]
     return pd.Series([", ".join(votes) or "none" for votes in said.values()], items, dtype=str)
+
+
+def load_template(package: str, name: str) -> jinja2.Template:
+    """A template in which a user's text stays text."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": percent,
+        "measure": measure,
+        "short": short,
+        "number": "{:,}".format,
+        "counted": count,
+    }
+    return environment.get_template(name)

@@ -18,8 +18,9 @@ from malr_crowd.readers.layouts.checks import (
 from malr_crowd.readers.layouts.columns import Table
 from malr_crowd.readers.layouts.others import refuse_other_tables
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import annotator_columns, are_people, listed, listing, with_role
+from malr_crowd.readers.names import annotator_columns, are_people, listed, with_role
 from malr_crowd.readers.request import FILE, Long, Request, Unclear
+from malr_utils.messages import listing
 
 MOST_OFFERS = 12
 LAYOUTS = {  # in the order that they are tried, with the flags that each has no use for
@@ -72,7 +73,9 @@ def _choose(table: Table) -> Reading:
             raise _refusal(table, [], [best])
         if best:
             doubts = doubts or failed
-            found = rivals + best + others[:1] * (len(best) == 1)
+            found = rivals + best
+            if len(best) == 1:
+                found += others[:1]
             offers.insert(0 if are_people(best[0].columns) else len(offers), found)
     raise _refusal(table, doubts, offers)
 

@@ -10,10 +10,11 @@ from malr_crowd.readers.cells import SAMPLE_ROWS
 from malr_crowd.readers.layouts import measures, propose
 from malr_crowd.readers.layouts.columns import FEW_ROWS, Table, is_described
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import Names, are_people, is_like_an_item, listing, role, with_role
+from malr_crowd.readers.names import Names, are_people, is_like_an_item, role, with_role
 from malr_crowd.readers.request import FILE
+from malr_utils.messages import listing
 
-FEW_COLUMNS, MOST_TO_SUM, MOST_CLASSES, ALL_BUT_A_FEW = 4, 100, 101, 0.98
+FEW_COLUMNS, MOST_TO_SUM, MOST_LISTED_LABELS, ALL_BUT_A_FEW = 4, 100, 101, 0.98
 # What becomes of a reading that fails: it is dropped, it yields to any that passes, or we ask.
 NEEDED, PREFERRED, ASKED = "needed", "preferred", "asked"
 
@@ -97,7 +98,7 @@ def by_question_column(t: Table, r: Reading) -> list[Reading]:
                 also = f", and only {value!r} in {listing([name])} counts"
                 found.append(replace(r, flags={"question": value}, also=also))
     once = replace(r, flags={"repeats": "commonest"}, also=", and repeats count once")
-    return found + [once] * bool(found)
+    return [*found, once] if found else []
 
 
 def by_frequency(t: Table, r: Reading) -> list[Reading]:
@@ -117,7 +118,9 @@ def by_frequency(t: Table, r: Reading) -> list[Reading]:
     for name in found:
         also = f", each as many times as {listing([name])} says"
         rivals.append(replace(r, flags={"frequency": name}, also=also))
-    return rivals + [replace(r, flags={"ignore": found})] * bool(found)
+    if found:
+        rivals.append(replace(r, flags={"ignore": found}))
+    return rivals
 
 
 def _aside(t: Table, r: Reading) -> list[Hashable]:
@@ -154,7 +157,9 @@ def without_summary(t: Table, r: Reading) -> list[Reading]:
 
 def with_strays(t: Table, r: Reading) -> list[Reading]:
     strays = {*propose.strays(t, r.columns), *r.columns}
-    return _rivals(r, [[name for name in t.free if name in strays]] * (strays != {*r.columns}))
+    return (
+        _rivals(r, [[name for name in t.free if name in strays]]) if strays != {*r.columns} else []
+    )
 
 
 def rows_are_people(t: Table, r: Reading) -> bool:
@@ -192,7 +197,7 @@ def by_kind_of_item(t: Table, r: Reading) -> list[Reading]:
     if len(vocabulary.foreign) < half:  # one of a series may well be alone in its label
         strangers = {c for c in vocabulary.foreign if t.request.own or not names.stem(c)}
         kept = [name for name in kept if name not in strangers]
-    return _rivals(r, [kept] * (kept != r.columns))
+    return _rivals(r, [kept]) if kept != r.columns else []
 
 
 def numbers_compete(t: Table, r: Reading) -> bool:
@@ -228,7 +233,7 @@ def holds_votes(t: Table, r: Reading) -> bool:
         return False
     repeats = lists.map(lambda labels: len(labels) - len(set(labels))).sum()
     is_decimal = lists.map(len).max() == 2 and parts.str.isdecimal().all() and parts.nunique() > 5
-    is_few = parts.nunique() <= min(len(parts) / 2, MOST_CLASSES)
+    is_few = parts.nunique() <= min(len(parts) / 2, MOST_LISTED_LABELS)
     return is_few and repeats > 0.15 * len(parts) and not is_decimal
 
 

@@ -15,7 +15,7 @@ from malr_crowd.readers.names import Names, has_word, header_key, role, with_rol
 from malr_crowd.readers.records import HEAD_ROWS, split
 from malr_crowd.readers.request import FILE, Request
 
-FEW_ROWS, MOST_CLASSES = 10, 200
+FEW_ROWS, MOST_CLASS_COLUMNS = 10, 200
 # Words in a header that is no annotator's. The second kind might be someone's initials or name.
 GOLD = r"gold(en)?|truth|true|maj(ority)?|consensus|final|adjudicated|resolved|aggregated?"
 GOLD += r"|gt|correct|expected|actual"
@@ -98,7 +98,7 @@ class Table:
 
     def _options(self, *item: Hashable) -> list[Hashable]:
         """Two or more columns of ticks, less any that only describe the item."""
-        ticked = [c for c in self.unknown[:MOST_CLASSES] if cells.is_ticks(self.frame[c])]
+        ticked = [c for c in self.unknown[:MOST_CLASS_COLUMNS] if cells.is_ticks(self.frame[c])]
         ticked = [name for name in ticked if name not in item and not has_word(name, "gold")]
         if len(ticked) > 2 and not self.is_one_each(ticked):
             varying = [name for name in ticked if self.varies_within(name, *item)]

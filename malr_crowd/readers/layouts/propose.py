@@ -8,11 +8,18 @@ from itertools import combinations
 import pandas as pd
 
 from malr_crowd.readers import cells, names, records
-from malr_crowd.readers.layouts.columns import FEW_ROWS, GOLD, MOST_CLASSES, Table, is_described
+from malr_crowd.readers.layouts.columns import (
+    FEW_ROWS,
+    GOLD,
+    MOST_CLASS_COLUMNS,
+    Table,
+    is_described,
+)
 from malr_crowd.readers.layouts.measures import predicts
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import Names, has_word, listed, listing, role, with_role
+from malr_crowd.readers.names import Names, has_word, listed, role, with_role
 from malr_crowd.readers.request import FILE
+from malr_utils.messages import listing
 
 MOST_TO_SEARCH, MOST_LISTS = 12, 100  # columns
 FEW_LABELS, UNLIKELY = 3, 0.01
@@ -22,7 +29,7 @@ ABOUT_THE_FORM = r"timestamp|time|date|email|ip|status|progress|finished|duratio
 
 def long(t: Table) -> Iterator[Reading]:
     """One answer a row, its label in one column or ticked in a column for each class."""
-    whos = t.annotators or [FILE] * (FILE in t.frame)
+    whos = t.annotators or ([FILE] if FILE in t.frame else [])
     is_said = t.request.layout and t.request.item and t.request.gives("label", "columns")
     for who in whos or [*sorted([] if is_said else _may_be_names(t), key=t.groups), None]:
         items = t.named_items(who)
@@ -193,18 +200,27 @@ def _first_names(t: Table, free: Names) -> list[Hashable]:
 
 def counts(t: Table) -> Iterator[Reading]:
     """A column of votes for each class; or else, with --label, a row."""
-    if t.frame.shape[1] <= MOST_CLASSES or t.request.layout:
+    if t.frame.shape[1] <= MOST_CLASS_COLUMNS or t.request.layout:
         items = [name for name in t.row_names if t.request.item or not _is_a_count(t, name)]
         columns = t.request.columns or tallies(t, [c for c in t.free if c not in items])
         if not (t.request.layout or t.request.columns):
             columns = run_with_one_sum(t, columns) or _of_one_size(t, columns)
-        yield from [Reading("counts", items, None, columns)] * (len(columns) > 1)
+        if len(columns) > 1:
+            yield Reading("counts", items, None, columns)
     first, *others = t.frame.columns
-    if not t.request.layout and t.n <= min(len(others), MOST_CLASSES) and t.groups(first) == t.n:
-        columns = tallies(t, others[:MOST_CLASSES])
-        flags = {"label": first, "ignore": [c for c in others[:MOST_CLASSES] if c not in columns]}
+    if (
+        not t.request.layout
+        and t.n <= min(len(others), MOST_CLASS_COLUMNS)
+        and t.groups(first) == t.n
+    ):
+        columns = tallies(t, others[:MOST_CLASS_COLUMNS])
+        flags = {
+            "label": first,
+            "ignore": [c for c in others[:MOST_CLASS_COLUMNS] if c not in columns],
+        }
         also = f" (turned: each row is the class in {listing([first])})"
-        yield from [Reading("counts", [], None, columns, flags, also)] * (len(columns) > 1)
+        if len(columns) > 1:
+            yield Reading("counts", [], None, columns, flags, also)
 
 
 def numbers(t: Table, columns: Names) -> pd.DataFrame:

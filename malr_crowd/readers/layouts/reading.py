@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from malr_crowd.readers.names import Names, listed, listing
+from malr_crowd.readers.names import Names, listed
 from malr_crowd.readers.patterns import shorthand
 from malr_crowd.readers.request import FILE, Offer, Options
+from malr_utils.messages import listing
 
 SAYS = {
     "long": "each row is an answer by {who} on {items}, in {columns}",

@@ -8,8 +8,9 @@ import pandas as pd
 
 from malr_crowd.readers import cells, names, records
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import Names, header_key, listing, loose_key
+from malr_crowd.readers.names import Names, header_key, loose_key
 from malr_crowd.readers.request import FILE, WHEN, WHY, Long, Request
+from malr_utils.messages import listing
 
 MAX_VOTES = 20_000_000
 # In any table with a row for each answer: by header, the cells that void one and the word for it.
@@ -29,7 +30,9 @@ def to_long(frame: pd.DataFrame, request: Request, reading: Reading) -> Long:
     if len(used := {*items, who, *columns}) < len(items) + len(columns) + 1:
         raise ValueError("The item, the annotator and the label must be three different columns.")
     fullest = max(columns[:100], key=lambda name: frame[name].head(cells.SAMPLE_ROWS).nunique())
-    where = f"The column {listing([fullest])}{', among others,' * (len(columns) > 1)}"
+    where = f"The column {listing([fullest])}"
+    if len(columns) > 1:
+        where += ", among others,"
     if reading.layout in ("long", "one-hot"):
         frame = _only_question(frame, request.question, columns, used)
         table = _long(frame, reading)

@@ -8,11 +8,12 @@ from malr_crowd.readers import cells, names, records
 from malr_crowd.readers.layouts import reshape
 from malr_crowd.readers.layouts.columns import Table
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import Names, listing, role, title
+from malr_crowd.readers.names import Names, role, title
 from malr_crowd.readers.patterns import shorthand
 from malr_crowd.readers.platforms.known import PLATFORMS, ROUND, SURVEYS, Platform
 from malr_crowd.readers.platforms.unpack import PART, WORDING
 from malr_crowd.readers.request import WHY, Long, Offer, Request, Unclear
+from malr_utils.messages import listing
 
 
 def recognise(frame: pd.DataFrame) -> Platform | None:
@@ -48,7 +49,7 @@ def read(platform: Platform, frame: pd.DataFrame, request: Request) -> Long:
     elif content and who and not request.item and t.is_named_by_content(items, content[0], who):
         items = content if t.identify(content[0], who) else items
     questions = _questions(platform, t, items)
-    named = f" The item is in {listing(items)}." * (items != platform.item(frame))
+    named = f" The item is in {listing(items)}." if items != platform.item(frame) else ""
     asked = listing(map(title, questions), 5)
     request.notes.append(f"Recognised an export of {platform.name}, and read {asked}.{named}")
     others = [name for name in platform.answers(frame) if name not in [*questions, *fields]]

@@ -85,7 +85,8 @@ def _rows(task: dict) -> Iterator[dict]:
         parts: dict = {}  # a task of several images has a result for each
         for result in annotation.get("result") or []:
             question = f"answer.{result.get('from_name', 'choice')}"
-            question += ".typed" * (result.get("type") == "textarea")
+            if result.get("type") == "textarea":
+                question += ".typed"
             values = parts.setdefault(result.get("item_index"), {}).setdefault(question, [])
             values.append(result.get("value") or result)
         for part, said in parts.items() or [(None, {})]:

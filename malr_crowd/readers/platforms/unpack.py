@@ -102,7 +102,9 @@ def zooniverse(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
         rows[-1][WHY] = "not understood" if nested(cell) is None else None
         for task in _tasks(nested(cell)):
             words = " ".join(str(task.get("task_label") or "").split())
-            question = f"answer.{prefix}{task['task']}{WORDING * bool(words)}{words}"
+            question = f"answer.{prefix}{task['task']}"
+            if words:
+                question += WORDING + words
             rows[-1][question] = _chosen(task.get("value"))
     frame = frame.drop(columns="created_at", errors="ignore")  # a second look corrects nothing
     return frame.assign(**as_frame(rows).set_axis(frame.index))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from malr_crowd.readers.names import count, listing
+from malr_utils.messages import count, listing
 
 Range = tuple[int, int]  # the first character, and the one after the last
 
@@ -70,9 +70,13 @@ class Corpus:
         ]
         return Corpus([d for d in documents if d.spans], kept, self.notes)
 
+    @property
+    def size(self) -> str:
+        spans = f"{count(len(self.spans), 'span')} in {count(len(self.documents), 'document')}"
+        return f"{spans}, {count(len(self.annotators), 'annotator')}"
+
     def __repr__(self) -> str:
-        size = f"{count(len(self.spans), 'span')} in {count(len(self.documents), 'document')}"
-        return f"<{size}, {count(len(self.annotators), 'annotator')}>"
+        return f"<{self.size}>"
 
 
 def others(annotators: Iterable[str], dropped: Iterable[str]) -> list[str]:

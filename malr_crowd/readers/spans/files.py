@@ -12,13 +12,13 @@ from itertools import islice
 from pathlib import Path
 
 from malr_crowd.readers.files import file_names
-from malr_crowd.readers.names import listing
 from malr_crowd.readers.spans import brat
 from malr_crowd.readers.spans.corpus import Corpus, Span
 from malr_crowd.readers.spans.joining import check_same_texts, joined
 from malr_crowd.readers.spans.offsets import Annotation, located
 from malr_crowd.readers.spans.tools import TOOLS, Fields, Record, Tool, is_span_list
 from malr_crowd.readers.text import find_encoding, read_text
+from malr_utils.messages import listing
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv")
 SNIFFED_CHARACTERS, SNIFFED_RECORDS = 2**23, 2_000

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from malr_crowd.readers.names import listing
 from malr_crowd.readers.spans.offsets import UTF16, Annotation, Counting, Mark, letters
+from malr_utils.messages import listing
 
 Record = dict[str, Any]
 Fields = dict[str | None, str | None]  # for each text that a task shows, the field that holds it
@@ -143,7 +143,9 @@ def _studio(task: Record, fields: Fields, tally: Counter[str]) -> Iterator[Annot
                 "labels" not in result.get("value", ()) for result in annotation.get("result") or ()
             )
             for name, field in fields.items():
-                title = str(task.get("id", "")) + f" {field}" * (len(fields) > 1)
+                title = str(task.get("id", ""))
+                if len(fields) > 1:
+                    title += f" {field}"
                 own = marks.get(name, []) if name else [m for some in marks.values() for m in some]
                 yield Annotation(title, title, who, task["data"][field], own)
 

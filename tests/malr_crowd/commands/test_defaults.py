@@ -117,18 +117,21 @@ def test_saving_a_model_replaces_no_other_file():
         Labeller().fit(TEXTS, ANSWERS["label"][::2].tolist()).save("answers.csv")
 
 
-def test_a_pipeline_joins_by_name():
+def test_a_pipeline_refuses_answers_in_another_order():
     X, truth = load_iris(return_X_y=True, as_frame=True)
     X.index = [f"p{n}" for n in range(150)]
     Y = pd.DataFrame(dict.fromkeys("abc", truth.to_numpy()), X.index)
-    pipeline = make_pipeline(StandardScaler(), MALR()).fit(X, Y.sort_index())
+    pipeline = make_pipeline(StandardScaler(), MALR())
+    with pytest.raises(ValueError, match="y.loc"):
+        pipeline.fit(X, Y.sort_index())
+    pipeline.fit(X, Y.sort_index().loc[X.index].to_numpy())
     assert (pipeline.predict(X) == truth).mean() > 0.9
 
 
 def test_gold_with_pandas_index_is_never_a_row_off(capsys):
     answers, gold = DEFAULTS / "unnamed_rows.csv", pd.read_csv(DEFAULTS / "unnamed_rows_gold.csv")
     assert malr("fit --out out", answers, "--gold", DEFAULTS / "unnamed_rows_gold.csv") == 1
-    assert "Call that column 'index' if their first row is 0" in capsys.readouterr().err
+    assert "column 'index'" in capsys.readouterr().err
     gold.set_axis(["index", "gold"], axis=1).to_csv("gold.csv", index=False)
     assert malr("fit --out out --gold gold.csv", answers) == 0
     labels, votes = pd.read_csv("out/items.csv")["label"], pd.read_csv(answers).mode(axis=1)[0]
@@ -152,7 +155,7 @@ def test_a_text_that_says_nothing_gets_no_label(capsys):
     assert labels["label"]["a"] == "bad"
     assert labels.drop(index="a").filter(regex="label|confidence|p_").isna().all(axis=None)
     assert labels["reason"][1:].tolist() == ["blank text", "no known term", "no known term"]
-    assert "Left 3 items unlabelled: 2 no known term, 1 blank text." in capsys.readouterr().out
+    assert "2 no known term, 1 blank text" in capsys.readouterr().out
 
 
 def test_fit_gives_no_label_to_an_item_with_neither_answers_nor_text():

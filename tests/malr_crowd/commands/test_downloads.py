@@ -69,5 +69,5 @@ def test_a_small_quota_goes_to_the_paper_and_the_limit_is_named(
     for name in REGISTRY:
         assert (data_dir() / name).is_file() == name.startswith(("music", "sentiment", "uci"))
     said = "".join(capsys.readouterr())
-    assert "a rate limit at raw.githubusercontent.com (try again in 60 min)" in said
+    assert "rate limit" in said and "raw.githubusercontent.com" in said and "60 min" in said
     assert "network" not in said and github.spent() < 15

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 import soundfile
 
-from malr_crowd import steps
 from malr_crowd.commands.main import main
+from malr_crowd.studies import steps
 from malr_utils import results
 from malr_utils.data import gtzan
 from malr_utils.data.registry import Remote
@@ -51,7 +51,7 @@ def reproduce(stored, web, tmp_path, monkeypatch):
     one_method = partial(table3.table3_rows, methods=["MVsoft"])
     monkeypatch.setattr(table3, "table3_rows", one_method)
     monkeypatch.setattr(gtzan, "ARCHIVES", (Remote("gtzan/all.tar.gz", "0" * 64, ("https://a",)),))
-    return lambda *flags: main(["reproduce", "--only", "table3", *flags])
+    return lambda *flags: main(["reproduce", "--only", "table3", "--force", *flags])
 
 
 def noise(seed):

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from malr_crowd import steps
 from malr_crowd.commands.main import main
+from malr_crowd.studies import steps
 from malr_utils import results
 from malr_utils.reproduce.runner import Run
 
@@ -16,9 +16,8 @@ def reproduce(tmp_path, monkeypatch):
     monkeypatch.delenv("MALR_MIRROR", raising=False)
     monkeypatch.delenv("STRICT", raising=False)
     out = tmp_path / "out"
-    return lambda *steps: main(
-        ["reproduce", "--out", str(out), "--repeats", "1", "--only", *steps]
-    ), out
+    flags = "--out", str(out), "--force", "--repeats", "1"  # the tests plant tables there
+    return lambda *steps: main(["reproduce", *flags, "--only", *steps]), out
 
 
 def test_offline_it_computes_iris_and_wine_and_redraws_the_rest(reproduce, capsys):
@@ -42,7 +41,7 @@ def test_with_no_stored_results_it_writes_only_what_it_computed(reproduce, tmp_p
     run, out = reproduce
     monkeypatch.setenv("MALR_RESULTS", str(tmp_path / "nothing"))
     assert run("table1", "table2", "table3", "claims") == 0
-    assert {path.name for path in out.iterdir()} == {"table1.csv", "provenance.json"}
+    assert {path.name for path in out.glob("[!.]*")} == {"table1.csv", "provenance.json"}
     assert results.load("table1", out)["dataset"].tolist() == ["Iris", "Wine"]
 
 
@@ -63,6 +62,22 @@ def test_an_interrupted_run_leaves_earlier_results_whole(reproduce, monkeypatch)
     monkeypatch.setattr(steps, "STEPS", rows)
     assert run("table1", "table2") == 130
     assert {path.name: path.read_text() for path in out.iterdir()} == {"table1.csv": "earlier\n"}
+
+
+def test_a_users_own_table_is_not_overwritten(reproduce, capsys):
+    out = reproduce[1]
+    out.mkdir()
+    (out / "table1.csv").write_text("my,table\n1,2\n")
+    assert main(["reproduce", "--only", "table1", "--out", str(out)]) == 1
+    assert "table1.csv" in capsys.readouterr().err
+    assert (out / "table1.csv").read_text() == "my,table\n1,2\n"
+
+
+def test_help_lists_the_steps(capsys):
+    with pytest.raises(SystemExit):
+        main(["reproduce", "--help"])
+    listed = capsys.readouterr().out
+    assert all(step.name in listed for step in steps.STEPS)
 
 
 def test_a_quick_look_goes_to_its_own_folder(reproduce, tmp_path, monkeypatch):
@@ -125,6 +140,6 @@ def test_only_a_complete_supplement_is_reused(reproduce, monkeypatch, capsys, ro
     out, ran = reproduce[1], []
     results.save(results.load("supplement_repeats").query(rows), "supplement_repeats", out)
     monkeypatch.setattr(Run, "run", lambda _, chosen: ran.extend(step.title for step in chosen))
-    assert main(["reproduce", "--out", str(out)]) == 0
+    assert main(["reproduce", "--out", str(out), "--force"]) == 0
     assert ("The omitted panels" not in ran) == kept and "Figures 3 and 4" in ran
     assert ("The omitted panels: `make supplement`" in capsys.readouterr().out) == kept

@@ -11,10 +11,10 @@ from malr_crowd import CrowdClassifier
 from malr_crowd.consensus.annotators import accuracy_interval
 from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import cross_fit
-from malr_crowd.consensus.evaluation.experiments import simulated_crowds, without_features
-from malr_crowd.consensus.evaluation.held_out import held_out_crowds
-from malr_crowd.consensus.evaluation.simulated_crowds import blurred_classes, mixed_crowd
 from malr_crowd.consensus.model import Settings
+from malr_crowd.studies.consensus import simulated_crowds, without_features
+from malr_crowd.studies.crowds import blurred_classes, mixed_crowd
+from malr_crowd.studies.scores import held_out_crowds
 from malr_utils import Answers, results
 from malr_utils.simulate import label_flips
 
@@ -253,7 +253,7 @@ def test_a_declared_order_leaves_the_classes_sorted_and_the_scorers_right():
 def test_features_that_would_overflow_or_give_the_truth_away_are_refused():
     Y, truth, rng = crowd([0.1] * 3, n=40)
     X = pd.DataFrame({"size": rng.normal(size=40)})
-    with pytest.raises(ValueError, match="'gold' seems to hold the true label"):
+    with pytest.raises(ValueError, match="'gold'.*true label"):
         CrowdClassifier().fit(X.assign(gold=truth), Y)
     X.loc[3, "size"] = 1e308
     with pytest.raises(ValueError, match="'size' of item 3"):

@@ -65,7 +65,7 @@ def test_gold_on_easy_or_doubtful_items_estimates_nothing_and_harms_nothing(n, K
 
 
 def test_a_gold_label_that_nobody_chose_is_refused():
-    with pytest.raises(ValueError, match=r"Nobody chose the gold labels \['Cat'\]"):
+    with pytest.raises(ValueError, match=r"Nobody chose.*\['Cat'\]"):
         fit([["cat", "cat"], ["dog", "cat"]], gold={0: "Cat"})
 
 

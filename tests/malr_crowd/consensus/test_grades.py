@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from malr_crowd import CrowdClassifier, read_answers
-from malr_crowd.consensus.evaluation.simulated_crowds import blurred_grades
+from malr_crowd.studies.crowds import blurred_grades
 from malr_utils.simulate import label_flips
 from tests.malr_crowd.consensus.test_hard_crowds import SAMPLES, accused, fit, sample
 

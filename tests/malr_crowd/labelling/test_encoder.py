@@ -42,7 +42,7 @@ def cache(tmp_path, monkeypatch):
 def network(monkeypatch):
     network = LetterCounts()
     monkeypatch.setattr(encoder, "load_network", lambda name: network)
-    monkeypatch.setattr(encoder, "BATCH", 4)
+    monkeypatch.setattr(encoder.Encoder, "batch_size", 4)
     return network
 
 

@@ -73,7 +73,7 @@ def test_texts_without_spaces_need_no_word_in_common(tmp_path):
     texts = [f"{'很好' if t == 'good' else '太差'}{chr(0x4E00 + n)}" for n, t in enumerate(TRUTH)]
     Labeller().fit(texts, MATRIX).save(tmp_path)
     assert Labeller.load(tmp_path).predict(["真的太差", "很好看"]).tolist() == ["bad", "good"]
-    with pytest.raises(ValueError, match="No two texts have anything in common"):
+    with pytest.raises(ValueError, match="texts.*in common"):
         Labeller().fit(["fine", "dull"], ["good", "bad"])
 
 

@@ -108,7 +108,7 @@ def run(folder, monkeypatch, capsys):
 def read(run, monkeypatch):
     """What `malr agreement` reads, without the time that its intervals take."""
     found = []
-    monkeypatch.setattr(agreement, "run", lambda args: found.append(reading.read(args)))
+    monkeypatch.setattr(agreement, "run", lambda args: found.append(reading.read_table(args)))
 
     def read(line):
         run(line)
@@ -141,7 +141,7 @@ def test_each_printed_command_runs_and_the_first_is_right(run, read, file):
     offers = re.findall(r"(?m)^  \((.*), \d+ classes; (on item .*)\):\n +malr (.*)", error)
     assert 2 <= len(offers) == error.count("    malr ") <= 3
     for size, example, command in offers:
-        understood = reading.understood(read(command))
+        understood = "\n".join(reading.understood(read(command)))
         assert "--json" in command and size in understood and example in understood
     assert_read(read(offers[0][2]), *ASKED[file])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from malr_crowd.commands.flags.reading import LAYOUTS
+from malr_crowd.commands.flags import LAYOUTS
 from malr_crowd.readers import read_answers, read_gold
 from malr_crowd.readers.request import Unclear
 

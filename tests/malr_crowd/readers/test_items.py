@@ -44,7 +44,7 @@ def test_unnamed_rows_are_joined_in_order_only_to_unnamed_rows(file):
     numbered = read_answers(file("ann,bo\nx,x\ny,y\nx,y\n"))
     path = file("f,g\n2,0.5\n7,0.25\n1,0.75\n")
     assert read_features(path, numbered)["f"].to_dict() == {1: 2, 2: 7, 3: 1}
-    with pytest.raises(ValueError, match="no features for the answered items '3'"):
+    with pytest.raises(ValueError, match="no features.*'3'"):
         read_features(path, ANSWERS)
 
 
@@ -89,7 +89,7 @@ def test_items_with_no_answers_come_last_and_columns_can_be_ignored(file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("item,f\n1,0.5\n2,0.7\n", "no features for the answered items '3'"),
+        ("item,f\n1,0.5\n2,0.7\n", "no features.*'3'"),
         ("item,f\n1,0.5\n2,\n3,1\n", "'f' of item '2' .* blank"),
         ("item,f\n1,0.5\n2,inf\n3,1\n", "'f' of item '2' .* 'inf'"),
         ("item,f\n1,0.5\n2,NaN\n3,1\n", "'f' of item '2' .* 'NaN'"),
@@ -127,8 +127,8 @@ def test_gold_as_people_save_it(file, text, item):
         ("item,truth\n1,z\n", "'z' .* not among the classes 'x', 'y'.* --classes"),
         ("item,truth\n1,x\n1,y\n", "disagree about the items '1'"),
         ("item,p,q\n1,x,y\n", "'p', 'q' .* --gold-label"),
-        ("item,truth\n0,x\n1,y\n2,x\n", "runs from 0 to 2, so it may be one off"),
-        (",truth\n1,y\n2,x\n", "runs from 1 to 2, so it may be one off"),
+        ("item,truth\n0,x\n1,y\n2,x\n", "runs from 0 to 2.*one off"),
+        (",truth\n1,y\n2,x\n", "runs from 1 to 2.*one off"),
         ("item,truth\n1,\n", "no label for any item"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from malr_crowd.commands.flags.reading import LAYOUTS
+from malr_crowd.commands.flags import LAYOUTS
 from malr_crowd.readers import read_answers
 from malr_crowd.readers.request import Unclear
 

@@ -49,7 +49,7 @@ def test_copies_of_a_text_with_other_line_ends_are_one_document(tmp_path):
         write(tmp_path / who / "d.ann", f"T1\tX {start} {start + 4}\tOslo")
     assert marked(tmp_path) == [{"a": ["Oslo"], "b": ["Oslo"]}]
     write(tmp_path / "b/d.txt", "We\nsaw Oslo burn")
-    with pytest.raises(ValueError, match="'d' has one text for 'a' and another for 'b'"):
+    with pytest.raises(ValueError, match="'d'.*text.*'a'.*'b'"):
         read_spans(tmp_path)
 
 
@@ -58,7 +58,7 @@ def test_an_offset_that_does_not_match_names_the_document(tmp_path, save):
     paths = save(tmp_path, {"Bo left": {"a": []}, "We saw Oslo": {"a": [(7, 11, "X")]}})
     for path in tmp_path.rglob("*.*"):
         path.write_text(path.read_text().replace("We saw", "We all saw"))
-    with pytest.raises(ValueError, match="document '0*1': the X span at 7–11 should be 'Oslo'"):
+    with pytest.raises(ValueError, match="'0*1'.*X.*7–11.*'Oslo'"):
         read_spans(paths)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from malr_crowd.extras import MissingExtra
-from malr_crowd.sequences import LatentTruthCRF, Tagger, encoder, experiments, read_conll
+from malr_crowd.labelling import MissingExtra
+from malr_crowd.sequences import LatentTruthCRF, Tagger, encoder, read_conll
 from malr_crowd.sequences.features import WithVectors
-from malr_utils.reproduce.step import Skipped
+from malr_crowd.studies import sequences as experiments
+from malr_utils.reproduce.store import Skipped
 from tests.malr_crowd import span_files as files
 
 

@@ -10,7 +10,7 @@ import pytest
 from malr_crowd.commands.main import main
 from malr_crowd.readers.spans import Corpus, Document, Span, read_spans
 from malr_crowd.sequences import LatentTruthCRF, Tagger, find_consensus, read_conll
-from malr_crowd.sequences.vote import vote
+from malr_crowd.sequences.consensus import vote
 from malr_crowd.tagging.passages import cut
 from tests.malr_crowd import span_files as files
 

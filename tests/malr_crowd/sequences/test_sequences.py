@@ -14,8 +14,8 @@ from scipy.special import logsumexp
 from malr_crowd.sequences import MACRF, LatentTruthCRF, MajorityVoteCRF, TaggedText, span_scores
 from malr_crowd.sequences.chain import Chain
 from malr_crowd.sequences.crf import CRF, bio_moves
-from malr_crowd.sequences.experiments import tractability
 from malr_crowd.sequences.models import count_moves
+from malr_crowd.studies.sequences import tractability
 from malr_crowd.tagging.datasets import STRAY_TAG, align, load_ner
 from malr_utils import results
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from malr_crowd.readers.spans import Document, Span
-from malr_crowd.tagging.passages import cut
+from malr_crowd.tagging.passages import cut, spans_of
 
 
 @pytest.mark.parametrize(
@@ -29,5 +29,6 @@ def test_any_span_survives_being_tags(text, data):
     start, last = sorted(data.draw(st.sampled_from(filled)) for _ in range(2))
     span = Span(start, last + 1, "X")
     passages = cut(Document("", text + "x", {"a": [span]}))
-    assert [found for p in passages for found in p.spans_of(p.tags(p.spans["a"]))] == [span]
+    tags = [passage.tags(passage.spans["a"]) for passage in passages]
+    assert [found for own in spans_of(passages, tags) for found in own] == [span]
     assert "".join(word for p in passages for word in p.words) == "".join((text + "x").split())

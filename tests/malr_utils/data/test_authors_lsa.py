@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from malr_utils.data.authors_lsa import load_authors_lsa
+from malr_utils.data.turk import load_authors_lsa
 from malr_utils.experiments.table3 import table3_rows
 
 

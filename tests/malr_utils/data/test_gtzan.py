@@ -12,8 +12,8 @@ import pytest
 import soundfile
 
 from malr_utils import results
-from malr_utils.data import DataUnavailable, fetch, gtzan
-from malr_utils.data.registry import Remote
+from malr_utils.data import fetch, gtzan
+from malr_utils.data.registry import DataUnavailable, Remote
 from malr_utils.data.turk import load_music
 from malr_utils.experiments.audio import audio_agreement, kaggle_music, music_blocks
 from malr_utils.features import audio, audio_batch

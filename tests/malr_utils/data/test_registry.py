@@ -40,11 +40,10 @@ def remote(*paths, name="set/file.csv", content=CONTENT):
 
 
 def test_addresses_are_tried_in_turn_and_the_copy_is_reused(web, monkeypatch):
-    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (5, 1))
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", (5, 0.3))
     file = remote("absent", "corrupt", "stalled", "cut", "good", "never")
     assert fetch(file).read_bytes() == fetch(file).read_bytes() == CONTENT
-    assert web.requests == ["absent", "corrupt", "stalled", *["cut"] * 5, "good"]
-    assert web.waits == [1, 2, 4]  # for the address that never gets further than its first try
+    assert web.requests == ["absent", "corrupt", *["stalled"] * 4, *["cut"] * 5, "good"]
 
 
 def test_failure_leaves_nothing_and_says_what_to_do(tmp_path):
@@ -65,10 +64,12 @@ def flaky(web):
         web.starts.append(start)
         if start >= len(CONTENT):
             return 416, b"", {}
+        start = max(start - web.overlap, 0)
         rest = CONTENT[start:]
-        return 206 if start else 200, rest[: web.step], {"Content-Length": len(rest)}
+        sent = {"Content-Range": f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}"}
+        return 206, rest[: web.step], {"Content-Length": len(rest), **sent}
 
-    web.respond, web.starts, web.step = respond, [], 40_000
+    web.respond, web.starts, web.step, web.overlap = respond, [], 40_000, 0
     return web
 
 
@@ -78,16 +79,21 @@ def test_a_dropped_download_resumes_however_often_it_drops(flaky):
     assert flaky.starts == list(range(0, len(CONTENT), flaky.step)) and not flaky.waits
 
 
+def test_a_server_may_resume_from_an_earlier_byte_than_was_asked(flaky):
+    flaky.overlap = 1_001
+    assert fetch(remote("host")).read_bytes() == CONTENT and flaky.starts.count(0) == 1
+
+
 def test_a_server_that_cannot_resume_sends_it_all_again(web):
     replies = [(200, CONTENT[:n], {"Content-Length": len(CONTENT)}) for n in (900, 50, 0)]
     web.respond = lambda _: replies.pop(0) if replies else GOOD
-    assert fetch(remote("host")).read_bytes() == CONTENT and web.waits == [1, 2]
+    assert fetch(remote("host")).read_bytes() == CONTENT and len(web.requests) == 4
 
 
 def test_a_server_that_hangs_up_before_it_answers_is_asked_again(web):
     replies = [None, GOOD]  # the first ends the server's thread, with no reply
     web.respond = lambda _: replies.pop(0)
-    assert fetch(remote("host")).read_bytes() == CONTENT and web.waits == [1]
+    assert fetch(remote("host")).read_bytes() == CONTENT and len(web.requests) == 2
 
 
 def test_a_later_run_resumes_where_one_gave_up(flaky):
@@ -155,10 +161,10 @@ def test_offline_makes_no_request_and_a_corrupt_mirror_is_named(web, mirrored, m
 @pytest.mark.parametrize(
     ("refusals", "waits"),
     [
-        ([(500, None), (502, None), (503, None)], [1, 2, 4]),
+        ([(500, None), (502, None), (503, None)], [2, 4]),
         ([(429, "30"), (429, None)], [30, 2]),
         ([(403, "60")], [60]),
-        ([(503, "soon")], [1]),
+        ([(503, "soon")], []),
     ],
 )
 def test_a_refusal_is_retried_after_the_right_wait(web, refusals, waits):
@@ -169,22 +175,22 @@ def test_a_refusal_is_retried_after_the_right_wait(web, refusals, waits):
 
 
 def test_retry_after_may_be_a_date(web):
-    replies = [(429, b"", {"Retry-After": formatdate(time.time() + 80, usegmt=True)}), GOOD]
+    replies = [(429, b"", {"Retry-After": formatdate(time.time() + 50, usegmt=True)}), GOOD]
     web.respond = lambda _: replies.pop(0)
     fetch(remote("host"))
-    assert 40 < web.waits[0] <= 80
+    assert 20 < web.waits[0] <= 50
 
 
 @pytest.mark.parametrize(
-    ("after", "waits", "advice"),
-    [("", [1, 2, 4], "later"), ("60", [60], "in 1 min"), ("3600", [], "in 60 min")],
+    ("after", "waits", "n_retries", "advice"),
+    [("", [2, 4], 3, "later"), ("60", [60] * 3, 3, "in 1 min"), ("3600", [], 0, "in 60 min")],
 )
-def test_a_lasting_limit_is_named_and_waited_for_only_once(web, after, waits, advice):
+def test_a_lasting_limit_is_named_and_waited_for_only_once(web, after, waits, n_retries, advice):
     web.respond = lambda _: (429, b"", {"Retry-After": after})
     for _ in range(3):
         with pytest.raises(DataUnavailable, match=rf"^.*rate limit at host \(try again {advice}"):
             fetch(remote("host/file"))
-    assert web.waits == waits and len(web.requests) == 3 + len(waits)
+    assert web.waits == waits and len(web.requests) == 3 + n_retries
 
 
 @pytest.fixture

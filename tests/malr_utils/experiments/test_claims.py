@@ -7,13 +7,13 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 
 from malr_utils import results
-from malr_utils.experiments import claims, verdicts
+from malr_utils.experiments import claims
 from malr_utils.experiments import settings as s
 
 
 @pytest.fixture(scope="module")
 def tables():
-    return {name: results.load(name) for name in verdicts.INPUTS}
+    return {name: results.load(name) for name in claims.INPUTS}
 
 
 def made_up(value):
@@ -107,7 +107,7 @@ def test_claim_10_wants_the_better_method_to_have_the_lower_rmse(sign, expected)
 
 def test_the_ranking_reads_the_papers_features_alone(tables):
     table3 = tables["table3"]
-    ranking = verdicts.ranking(pd.concat([table3, table3.assign(features="librosa", test_acc=99)]))
+    ranking = claims.ranking(pd.concat([table3, table3.assign(features="librosa", test_acc=99)]))
     assert ranking["best in the paper"].tolist() == ["MA-LR"] * 4
     music = table3.query("features == 'marsyas'").set_index("method")
     assert ranking.loc["music, train", "best here"] == music["train_acc"].idxmax()
@@ -115,13 +115,13 @@ def test_the_ranking_reads_the_papers_features_alone(tables):
 
 
 def test_stored_verdicts_follow_from_the_stored_tables(tables):
-    pd.testing.assert_frame_equal(verdicts.claims_table(tables), results.load("claims"))
+    pd.testing.assert_frame_equal(claims.claims_table(tables), results.load("claims"))
 
 
 def test_each_part_of_claim_9_follows_its_own_evidence(tables):
     def judged(exact):
         chain = {"tractability": results.load("tractability").assign(exact=exact)}
-        table = verdicts.claims_table(tables | chain)
+        table = claims.claims_table(tables | chain)
         return table.loc[table["claim"].str.startswith("9"), "verdict"].tolist()
 
     assert judged(exact=True) == ["does not hold", "unproven"]
@@ -131,6 +131,6 @@ def test_each_part_of_claim_9_follows_its_own_evidence(tables):
 def test_the_folds_count_toward_claim_8(tables):
     folds = results.load("cross_validation_folds")
     better = folds.assign(test_acc=folds["test_acc"] + 10 * (folds["method"] == s.AUTHORS))
-    table = verdicts.comparisons(tables | {"cross_validation_folds": better})[7]
+    table = claims.comparisons(tables | {"cross_validation_folds": better})["8"]
     assert table.query("split == 'cross-validation'")["supports"].tolist() == [True, True]
     assert claims.verdict(table) == "partly"

@@ -21,10 +21,10 @@ from sklearn.preprocessing import StandardScaler
 
 from malr_utils import MALR, Answers, MajorityVoteLR, results, simulate
 from malr_utils.data.turk import TurkData
-from malr_utils.experiments import claims, compare_simulated, compare_turk
+from malr_utils.experiments import compare_simulated, compare_turk
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.simulation import references
-from malr_utils.plots.claims import leads_figure, table3_figure
+from malr_utils.plots.claims import table3_figure
 from malr_utils.plots.paper import simulation_figure
 
 X, y = load_iris(return_X_y=True)
@@ -116,7 +116,7 @@ def test_a_method_cannot_spoil_the_next_ones_data():
     ],
 )
 def test_the_form_of_the_data_changes_nothing(data):
-    tables = [compare_simulated("MVsoft", sets, **QUICK) for sets in ("Iris", {"Iris": data})]
+    tables = [compare_simulated("MVsoft", {"d": source}, **QUICK) for source in ((X, y), data)]
     pd.testing.assert_frame_equal(*tables)
 
 
@@ -209,13 +209,16 @@ def test_stored_references_are_complete_and_current(name):
         np.testing.assert_allclose(references("Wine", n_jobs=1)["mean"], wine, atol=1e-4)
 
 
-def test_labels_in_another_order_are_joined_by_name_or_refused():
+def test_labels_in_another_order_are_refused():
     def compare(X, y):
         return compare_simulated("MVsoft", {"d": (X, y)}, **QUICK)
 
     items = [f"item {n}" for n in range(150)]
     shuffled = pd.Series(y, items).sample(frac=1, random_state=0)
-    pd.testing.assert_frame_equal(compare(pd.DataFrame(X, items), shuffled), compare(X, y))
+    with pytest.raises(ValueError, match="y.loc"):
+        compare(pd.DataFrame(X, items), shuffled)
+    in_order = compare(pd.DataFrame(X, items), shuffled.loc[items])
+    pd.testing.assert_frame_equal(in_order, compare(X, y))
     with pytest.raises(ValueError, match="same order"):
         compare(pd.DataFrame(X), pd.Series(y)[::-1])
 
@@ -231,13 +234,9 @@ def test_a_band_of_two_repeats_stays_between_0_and_100():
     assert (heights.min(), heights.max()) == (0, 100)
 
 
-def test_leads_are_drawn_for_any_data_sets_under_one_simulator():
-    datasets = dict.fromkeys("abcd", (X, y))
-    runs = compare_simulated(["MVsoft", "MVhard"], datasets, per_repeat=True, **QUICK)
-    (ax,) = leads_figure(claims.leads(runs, [("MVsoft", "MVhard")]), "title").axes
-    assert [text.get_text() for text in ax.get_legend().texts] == list(datasets)
+def test_the_figure_asks_for_a_summary():
     with pytest.raises(ValueError, match="summarise"):
-        simulation_figure(runs)
+        simulation_figure(compare_simulated("MVsoft", "Iris", per_repeat=True, **QUICK))
 
 
 def test_the_figure_draws_any_method_and_the_references():

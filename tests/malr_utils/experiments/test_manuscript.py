@@ -83,7 +83,7 @@ def test_names_and_a_sweep_at_the_papers_values_draw_no_other_crowd():
     def flips(X, y, rng):
         return simulate.label_flips(y, 3, [0.3, 0.3], rng)
 
-    assert means("Iris") == means({"a": "Iris"}) == means({"b": (X, y)}, n_annotators=[5])
+    assert means("Iris") == means({"a": "Iris"}) == means("Iris", n_annotators=[5])
     assert means({"Wine": (X[9:], y[9:])}, flips) == means(
         {"b": (X[9:], y[9:])}, lambda *a: flips(*a)
     )

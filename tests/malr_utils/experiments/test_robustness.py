@@ -7,7 +7,7 @@ from sklearn.datasets import make_classification
 
 from malr_utils import Answers, results
 from malr_utils.data.turk import TurkData
-from malr_utils.experiments import cross_validation, raykar_start, robustness
+from malr_utils.experiments import robustness, sensitivity
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.table3 import load_paper_features
 
@@ -56,14 +56,10 @@ def test_the_stored_tuned_penalty_is_current():
 
 
 def test_each_item_is_held_out_once_and_its_answers_with_it(crowd, monkeypatch):
-    parts, grade = [], cross_validation.right_answers
-    monkeypatch.setattr(
-        cross_validation,
-        "right_answers",
-        lambda name, d: parts.append(d) or grade(name, d, "MVsoft"),
-    )
+    parts, convert = [], robustness.as_split
+    monkeypatch.setattr(robustness, "as_split", lambda name, d: parts.append(d) or convert(name, d))
     for fold in range(s.FOLDS):
-        cross_validation.one_fold("made up", crowd, 0, fold)
+        robustness.one_fold("made up", crowd, 0, fold)
     assert sorted(item for part in parts for item in part.test.index) == list(range(200))
     assert all(part.answers.items.equals(part.train.index) for part in parts)
     assert not any(part.train.index.isin(part.test.index).any() for part in parts)
@@ -71,7 +67,7 @@ def test_each_item_is_held_out_once_and_its_answers_with_it(crowd, monkeypatch):
 
 def test_the_stored_summary_follows_from_the_folds():
     folds, stored = results.load("cross_validation_folds"), results.load("cross_validation")
-    pd.testing.assert_frame_equal(cross_validation.summarise(folds), stored, atol=1e-4)
+    pd.testing.assert_frame_equal(robustness.fold_means(folds), stored, atol=1e-4)
     music = stored.query("dataset == 'music'").set_index("method")
     gaps = music["accuracy"] - music["accuracy"][s.AUTHORS]
     assert music["difference"].tolist() == pytest.approx(gaps.tolist(), abs=1e-3)
@@ -80,7 +76,7 @@ def test_the_stored_summary_follows_from_the_folds():
 def test_raykar_with_its_switches_at_rest_is_figure_3s():
     stored = results.load("raykar_start").query("method == 'Raykar from shares, ties split'")
     figure3 = results.load("simulation_repeats").query(
-        "dataset == 'Annealing' and method == 'Raykar' and repeat < @raykar_start.REPEATS"
+        "dataset == 'Annealing' and method == 'Raykar' and repeat < @sensitivity.REPEATS"
     )
     means = figure3.groupby("p_label")["test_acc"].mean()[stored["p_label"]]
     assert stored["mean"].tolist() == pytest.approx(means.tolist(), abs=1e-3)
@@ -96,5 +92,5 @@ def test_raykar_with_its_switches_at_rest_is_figure_3s():
     ],
 )
 def test_the_start_and_the_tie_rule_are_separate(start, ties, expected):
-    votes = np.array([[2.0, 2, 1], [1, 3, 0]])
-    assert raykar_start.OpenRaykar(start, ties)._start(votes).tolist() == expected
+    answers = Answers.from_matrix([[0, 0, 1, 1, 2], [0, 1, 1, 1, None]])
+    assert sensitivity.RaykarFromVote(start, ties)._first_posterior(answers).tolist() == expected

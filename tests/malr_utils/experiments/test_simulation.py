@@ -69,7 +69,7 @@ def test_an_interrupted_run_resumes(tmp_path):
 @pytest.mark.needs("uci")
 @pytest.mark.parametrize("panel", [p for p in s.PANELS if p[0] not in ("Iris", "Wine")], ids=str)
 def test_the_downloaded_panels_are_current(panel):
-    fresh = simulation.run_repeat(*simulation.load_numbers(panel[0]), panel, 7, [0.2])
+    fresh = simulation.run_grid([panel], repeats=1, p_labels=[0.2])
     stored = fresh[[*simulation.POINT, "repeat"]].merge(results.load("simulation_repeats"))
     pd.testing.assert_frame_equal(fresh, stored, rtol=0, atol=1e-3)
 
@@ -80,6 +80,6 @@ def test_stored_simulations_are_complete_and_current(name):
     assert len(summary) == 6 * 6 * 5 * 3 and set(summary["n_runs"]) == {300}
     pd.testing.assert_frame_equal(simulation.summarise(repeats), summary, atol=1e-4)
     panel = "Wine", s.NOISE if name == "simulation" else s.FLIPS
-    fresh = simulation.run_repeat(*simulation.load_numbers("Wine"), panel, 17, [0.2])
-    stored = repeats.query("dataset == 'Wine' and repeat == 17 and p_label == 0.2")
+    fresh = simulation.run_grid([panel], repeats=3, p_labels=[0.2])
+    stored = repeats.query("dataset == 'Wine' and repeat < 3 and p_label == 0.2")
     pd.testing.assert_frame_equal(fresh, stored.reset_index(drop=True), atol=1e-4)

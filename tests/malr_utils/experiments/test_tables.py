@@ -4,7 +4,7 @@ import pytest
 from malr_utils import results
 from malr_utils.data.registry import fetch
 from malr_utils.data.turk import load_sentences, load_sentiment
-from malr_utils.experiments import describe
+from malr_utils.experiments import paper
 
 
 @pytest.mark.needs("sentiment")
@@ -17,7 +17,7 @@ def test_sentence_ids_agree_with_the_gold_labels_in_the_answers_file():
 
 @pytest.mark.needs("sentiment", "music")
 def test_table2_matches_the_paper_to_the_digit():
-    table = describe.table2(describe.workers()).set_index("statistic")
+    table = paper.table2(paper.workers()).set_index("statistic")
     for dataset in "sentiment", "music":
         difference = table[dataset].round(2) - table[f"paper_{dataset}"]
         assert difference.pop("answers") == -1

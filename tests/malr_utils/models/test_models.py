@@ -141,7 +141,7 @@ def test_names_are_kept_and_answers_are_joined_by_index(model):
     wide = pd.DataFrame(Y, items, list("wxyz")).map(lambda k: names[int(k)], na_action="ignore")
     long = wide.stack().dropna().reset_index().sample(frac=1, random_state=0)
     expected = names[clone(model).fit(X, Y).consensus_.astype(int)]
-    for answers in wide, wide[::-1], Answers.from_columns(*long.T.to_numpy()):
+    for answers in wide, Answers.from_matrix(wide[::-1]), Answers.from_columns(*long.T.to_numpy()):
         fitted = clone(model).fit(pd.DataFrame(X, items), answers)
         np.testing.assert_array_equal(fitted.consensus_, expected)
         assert fitted.annotators_.index.tolist() == list("wxyz")
@@ -220,16 +220,17 @@ NAN_X = pd.DataFrame(X_OK, columns=list("abc")).assign(b=lambda t: t["b"].mask(t
         (NAN_X.assign(b="tall"), Y_OK, "'b' holds text"),
         (
             pd.DataFrame(X_OK[:2], ["a", "b"]),
-            pd.Series([0, 1], ["b", "c"]),
+            Answers.from_matrix(pd.Series([0, 1], ["b", "c"])),
             "'c' has answers but no",
         ),
+        (pd.DataFrame(X_OK[:2], ["a", "b"]), pd.Series([0, 1], ["a", "c"]), "'b' where y has 'c'"),
         (X_OK, Y_OK * 0, "one class"),
         (X_OK, Y_OK * np.nan, "no answers"),
         (X_OK, Answers.from_columns(["p", "q"], [1, 1], [0, 1]), "no index"),
         (
             pd.DataFrame(X_OK),
             Answers.from_columns([3, 99], [1, 1], [0, 1]),
-            "such as 99, but X has no index",
+            "no index",
         ),
     ],
 )

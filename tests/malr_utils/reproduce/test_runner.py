@@ -2,6 +2,9 @@
 
 import argparse
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -9,11 +12,11 @@ import pandas as pd
 import pytest
 
 from malr_utils import results
-from malr_utils.data.registry import REGISTRY
+from malr_utils.data.registry import REGISTRY, DataUnavailable
 from malr_utils.files import sha256
 from malr_utils.reproduce import command
-from malr_utils.reproduce.flags import add_flags
-from malr_utils.reproduce.step import Skipped, Step
+from malr_utils.reproduce.steps import Step
+from malr_utils.reproduce.store import Skipped
 
 
 def scores(datasets, repeats):
@@ -51,7 +54,7 @@ def run(tmp_path, monkeypatch, missing):
     monkeypatch.setenv("MALR_RESULTS", str(tmp_path / "results"))
 
     def run(flags="", steps=(SCORES, TOTAL), out=tmp_path / "results"):
-        add_flags(parser := argparse.ArgumentParser(), lambda: [step.name for step in steps])
+        command.add_flags(parser := argparse.ArgumentParser(), steps)
         command.reproduce(steps, parser.parse_args([*flags.split(), "--out", str(out)]))
         return out
 
@@ -71,7 +74,7 @@ def test_one_data_set_is_rerun_in_its_place_and_what_reads_it_follows(run):
     out = run("--dataset MUSIC --repeats 1")
     assert rows(out) == [["Wine", 30], ["music", 1], ["Iris", 30]]
     assert results.load("total", out)["total"].item() == 61
-    with pytest.raises(ValueError, match="cannot run on Irish alone. Choose from Wine, music"):
+    with pytest.raises(ValueError, match="Irish.*Wine, music"):
         run("--datasets Irish")
 
 
@@ -86,7 +89,7 @@ def test_a_part_that_was_never_stored_takes_its_place_in_the_table_of_steps(run)
 
 def test_missing_data_keeps_its_stored_rows_and_their_record(run, missing, tmp_path, capsys):
     before = record(run())
-    missing["music"] = "Could not get it."
+    missing["music"] = DataUnavailable("Could not get it.")
     out = run("--repeats 2", out=tmp_path / "elsewhere")
     assert rows(out) == [["Wine", 2], ["music", 30], ["Iris", 2]]
     assert record(out)["Scores (music)"] == before["Scores (music)"]
@@ -124,9 +127,9 @@ def test_a_bug_in_a_step_is_not_blamed_on_the_table_that_it_read(run):
 def test_a_whole_run_rebuilds_a_damaged_table_and_a_partial_one_names_it(run):
     path = run() / "scores.csv"
     path.write_text("a,b\n1,2\n")
-    with pytest.raises(ValueError, match=f"{path} is damaged: it lacks the columns dataset"):
-        run("--datasets Iris")
-    assert len(rows(run())) == 3
+    with pytest.raises(ValueError, match=f"{path} is damaged.*dataset"):
+        run("--datasets Iris --force")
+    assert len(rows(run("--force"))) == 3
 
 
 def test_a_step_with_nothing_to_do_hands_on_its_stored_table(run, tmp_path):
@@ -136,3 +139,41 @@ def test_a_step_with_nothing_to_do_hands_on_its_stored_table(run, tmp_path):
     stored = run()
     out = run(steps=[replace(SCORES, compute=skip), TOTAL], out=tmp_path / "elsewhere")
     assert rows(out) == rows(stored) and record(out) == record(stored)
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "provenance.json"])
+def test_a_users_own_file_is_refused_before_any_work_and_replaced_only_by_force(
+    run, tmp_path, name
+):
+    (out := tmp_path / "mine").mkdir()
+    (out / name).write_text("{}")
+    with pytest.raises(ValueError, match=f"{name}.*--force"):
+        run(steps=[replace(SCORES, compute=lambda **_: 1 / 0)], out=out)
+    assert [path.read_text() for path in out.iterdir()] == ["{}"]
+    assert len(rows(run("--force", out=out))) == 3
+
+
+def test_a_table_stays_protected_through_runs_that_do_not_write_it(run):
+    out = run()
+    run("--only total")
+    run("--only scores")
+    (out / "total.csv").write_text("my,notes\n1,2\n")
+    run("--only scores")
+    with pytest.raises(ValueError, match="total.csv.*--force"):
+        run()
+    assert (out / "total.csv").read_text() == "my,notes\n1,2\n"
+
+
+def test_two_runs_at_once_into_one_folder_keep_each_others_rows(run):
+    both_computing = threading.Barrier(2)
+
+    def meet(datasets, repeats):
+        with suppress(threading.BrokenBarrierError):  # as it should be: they took turns
+            both_computing.wait(timeout=1)
+        return scores(datasets, repeats)
+
+    steps = [replace(SCORES, compute=meet)]
+    with ThreadPoolExecutor() as pool:
+        out, _ = pool.map(lambda name: run(f"--datasets {name}", steps), ["Iris", "Wine"])
+    assert sorted(rows(out)) == [["Iris", 30], ["Wine", 30]]
+    assert set(record(out)) == {"Scores (Iris)", "Scores (Wine)"}

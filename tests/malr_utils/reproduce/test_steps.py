@@ -9,7 +9,7 @@ from itertools import groupby
 import pandas as pd
 import pytest
 
-from malr_crowd.steps import STEPS
+from malr_crowd.studies.steps import STEPS
 from malr_utils import results
 from malr_utils.data.registry import FOLDERS, fetch_all
 from malr_utils.files import sha256
@@ -30,7 +30,7 @@ def test_every_stored_file_has_a_step_and_every_table_that_is_read_has_its_colum
     written = {file for step in STEPS for file in step.writes}
     stored = {path.name for path in results.results_dir().glob("*.[cp][sn][vg]")}
     assert stored <= written
-    read = {name.replace("supplement", "simulation") for step in STEPS for name in step.reads}
+    read = {name for step in STEPS for name in step.reads}
     assert read <= set(results.COLUMNS)
 
 

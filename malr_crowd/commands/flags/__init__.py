@@ -1,1 +1,0 @@
-"""The commands' flags. Nothing here imports numpy, so that help and typos answer at once."""

@@ -1,1 +1,0 @@
-"""How well `CrowdClassifier` does: crowds with known truth, scores, experiments and figures."""

@@ -1,1 +1,0 @@
-"""Does `LocalMALR` help? The experiments and figures of notebook 12."""

@@ -1,0 +1,132 @@
+"""How well `CrowdClassifier` does, with the same defaults everywhere. Gold only scores it."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+
+from malr_crowd.consensus.classifier import CrowdClassifier
+from malr_crowd.studies.crowds import (
+    FAMILIES,
+    PUBLISHED,
+    blurred_classes,
+    blurred_grades,
+    load_crowd,
+    mixed_crowd,
+)
+from malr_crowd.studies.scores import (
+    agreement_with_gold,
+    held_out_crowds,
+    score_intervals,
+    score_labels,
+)
+from malr_utils.answers import Answers
+from malr_utils.data.turk import load_music, load_sentiment
+from malr_utils.experiments.simulation import generator
+from malr_utils.tabular import locate
+
+SIMULATED_CROWDS = [(800, 80, 2, 5), (500, 60, 3, 4), (1000, 100, 10, 5)]  # as in `mixed_crowd`
+VARIED_CROWDS = {
+    "20 classes": partial(blurred_classes, 1000, 60, 4, [0.05] * 20),
+    "5 ordered grades": partial(blurred_grades, 1000, 100, 6, 5),
+    "3 experts": partial(blurred_classes, 300, 3, 3, [0.5, 0.3, 0.2]),
+    "sparse workers": partial(blurred_classes, 1000, 800, 3, [0.25] * 4),
+    "a 10% class": partial(blurred_classes, 2000, 100, 3, [0.9, 0.1]),
+}
+
+
+def assess(
+    model: CrowdClassifier, answers: Answers, truth: np.ndarray, accuracy: np.ndarray | None = None
+) -> dict[str, float]:
+    """The annotators' true `accuracy` is by default their agreement with `truth`."""
+    accuracy = agreement_with_gold(answers, truth) if accuracy is None else accuracy
+    labels = score_labels(answers, model.consensus_proba_, truth)
+    return labels | score_intervals(model.annotators_, accuracy)
+
+
+def assess_on_gold(model: CrowdClassifier, answers: Answers, gold: pd.Series) -> dict[str, float]:
+    """`assess`, given each item's gold label by name, or NaN."""
+    return assess(model, answers.with_classes(model.classes_), locate(gold, model.classes_))
+
+
+def with_features(words: TransformerMixin, random_state: int = 0) -> pd.DataFrame:
+    """`words` turns the sentences into TF-IDF features."""
+    music, sentiment = load_music(), load_sentiment()
+    text = words.fit_transform(sentiment.train["text"]), words.transform(sentiment.test["text"])
+    rows = []
+    for dataset, features, data, (train, test) in [
+        ("music", "marsyas", music, (music.train, music.test)),
+        ("sentiment", "tfidf", sentiment, text),
+    ]:
+        model = CrowdClassifier(random_state=random_state).fit(train, data.answers)
+        rows.append(
+            {"dataset": dataset, "features": features}
+            | assess_on_gold(model, data.answers, data.train_gold)
+            | {"train_acc": 100 * model.score(train, data.train_gold.to_numpy())}
+            | {"test_acc": 100 * model.score(test, data.test_gold.to_numpy())}
+        )
+    return pd.DataFrame(rows)
+
+
+def without_features() -> pd.DataFrame:
+    rows = []
+    for name in FAMILIES:
+        answers, gold = load_crowd(name)
+        scores = assess_on_gold(CrowdClassifier().fit(None, answers), answers, gold)
+        rows.append({"dataset": name, "features": "none"} | scores)
+    return pd.DataFrame(rows)
+
+
+def real_crowds(words: TransformerMixin) -> pd.DataFrame:
+    return pd.concat([with_features(words), without_features()], ignore_index=True)
+
+
+def twelve_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The crowds of `real` beside the published figures, and the constants chosen from gold.
+
+    Each crowd has a row for the default constants, and one for those chosen without its family.
+    """
+    crowds = {}
+    for name in FAMILIES:
+        answers, gold = load_crowd(name)
+        crowds[name] = answers, locate(gold, answers.classes)
+    held_out, constants = held_out_crowds(crowds, FAMILIES)
+    default = real.loc[real["features"] == "none", held_out.columns]
+    table = pd.concat({"default": default, "held out": held_out}, names=["constants"])
+    return table.reset_index("constants").join(PUBLISHED, on="dataset"), constants
+
+
+def headline(twelve: pd.DataFrame) -> pd.DataFrame:
+    """The means over the twelve crowds, and the worst loss to the majority vote."""
+    by_constants = twelve.assign(loss=twelve["vote_acc"] - twelve["consensus_acc"]).groupby(
+        "constants"
+    )
+    accuracies = ["vote_acc", *PUBLISHED, "consensus_acc"]
+    means = by_constants[[*accuracies, "log_loss", "gap", "coverage", "interval_width"]].mean()
+    return means.assign(worst_loss_to_vote=by_constants["loss"].max()).T
+
+
+def simulated_crowds(repeats: int = 20) -> pd.DataFrame:
+    """Annotators who err independently, and whose true accuracy is known."""
+    rows = []
+    for shape in SIMULATED_CROWDS:
+        for repeat in range(repeats):
+            answers, truth, accuracy = mixed_crowd(*shape, generator("crowd", shape, repeat))
+            accuracy[answers.per_annotator == 0] = np.nan
+            name = {"dataset": f"simulated, {shape[2]} classes", "features": "none"}
+            rows.append(
+                name | assess(CrowdClassifier().fit(None, answers), answers, truth, accuracy)
+            )
+    return pd.DataFrame(rows).groupby(["dataset", "features"], sort=False).mean().reset_index()
+
+
+def varied_crowds(repeats: int = 5) -> pd.DataFrame:
+    """Annotators who share mistakes, in shapes that the twelve real crowds lack."""
+    rows = []
+    for name, simulate in VARIED_CROWDS.items():
+        for repeat in range(repeats):
+            answers, truth = simulate(generator("varied crowd", name, repeat))
+            model = CrowdClassifier().fit(None, answers)
+            rows.append({"dataset": name} | assess(model, answers, truth))
+    return pd.DataFrame(rows).groupby("dataset", sort=False).mean().reset_index()

@@ -1,0 +1,56 @@
+"""The steps beyond the paper, added to the table in `malr_utils/reproduce/steps.py`."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from malr_crowd.labelling.text import tfidf
+from malr_crowd.studies import budget, local
+from malr_crowd.studies import consensus as crowds
+from malr_crowd.studies.sequences import encoder_table, sequence_table, tractability
+from malr_utils.experiments import settings as s
+from malr_utils.reproduce import steps as paper
+from malr_utils.reproduce.steps import Step
+
+
+def real_crowds() -> tuple[pd.DataFrame, ...]:
+    real = crowds.real_crowds(tfidf())
+    twelve, constants = crowds.twelve_crowds(real)
+    print("CrowdClassifier, means over twelve crowds (each is in crowd_twelve.csv):")
+    print(crowds.headline(twelve).round(2).to_string())
+    return real, twelve, constants
+
+
+# fmt: off
+BEYOND_THE_PAPER = (
+    Step("crowd", "CrowdClassifier on real crowds", real_crowds,
+         writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_constants.csv"),
+         needs=(*paper.TURK, "crowd"), seed=0),
+    Step("crowd", "CrowdClassifier on simulated crowds", crowds.simulated_crowds,
+         writes=("crowd_simulated.csv",), seed=s.SEED),
+    Step("crowd", "CrowdClassifier on varied crowds", crowds.varied_crowds,
+         writes=("crowd_varied.csv",), seed=s.SEED),
+
+    Step("budget", "Spending a budget on labels", budget.for_labels,
+         writes=("budget_labels.csv",), needs=("crowd",), seed=0),
+    Step("budget", "Spending a budget on a classifier", budget.for_classifier,
+         writes=("budget_classifier.csv",), needs=("music",), seed=0),
+
+    Step("local", "LocalMALR on simulated crowds", local.on_simulated_crowds,
+         writes=("local.csv",), keys=("crowd", "dataset"), datasets=tuple(local.DATASETS),
+         takes=("datasets",), settings=asdict(s.SIMULATION), seed=s.SEED),
+    Step("local", "LocalMALR on the Turk data",
+         lambda datasets: pd.concat(map(local.on_turk, datasets)),
+         writes=("local.csv",), keys=("crowd", "dataset"), datasets=paper.TURK,
+         takes=("datasets",), settings=asdict(s.TURK)),
+
+    Step("sequences", "Whether sequences are tractable", lambda: pd.DataFrame([tractability()]),
+         writes=("tractability.csv",), seed=0),
+    Step("sequences", "Sequence labelling", sequence_table,
+         writes=("sequences.csv",), needs=("ner_mturk",), keys=("method",)),
+    Step("sequences", "Sequence labelling with an encoder", encoder_table,
+         writes=("sequences.csv",), needs=("ner_mturk",), keys=("method",)),
+)
+# fmt: on
+
+STEPS = (*paper.EVIDENCE, *BEYOND_THE_PAPER, paper.VERDICTS)  # a verdict reads tractability.csv
