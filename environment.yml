@@ -19,6 +19,7 @@ dependencies:
   - joblib=1.6.0
   - filelock
   - jinja2
+  - lazy-loader
   - platformdirs
   - threadpoolctl
   - tqdm

@@ -47,7 +47,7 @@ def positions(answers: Answers, level: str) -> tuple[np.ndarray, str]:
     else:
         raise ValueError(_ask_for_order(classes, values, level))
     names = [str(name) for name in classes[np.argsort(ranks, kind="stable")]]
-    order = " < ".join(names if len(names) <= 12 else [*names[:3], "…", *names[-2:]])
+    order = " < ".join(names if len(names) <= MOST_CODES else [*names[:3], "…", *names[-2:]])
     return ranks.astype(float), f"even steps along {order}"
 
 

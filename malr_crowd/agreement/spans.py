@@ -101,14 +101,13 @@ class SpanCounts:
 
 def _f1(counts: np.ndarray) -> dict[str, np.ndarray]:
     """F1 is the share of both annotators' spans that have a partner."""
-    exact, boundary, total = counts[:, 0], counts[:, 1], counts.sum(axis=1)
+    exact, boundary, _, _ = counts.T  # the OUTCOMES
+    total = counts.sum(axis=1)
     return {"f1_spans": ratio(exact, total), "f1_overlap": ratio(exact + boundary, total)}
 
 
 def _described(counts: np.ndarray, index: pd.Index, spans_per_type_dispute: int) -> pd.DataFrame:
-    disputes = {
-        "n_boundary": counts[:, 1] // 2,
-        "n_type": counts[:, 2] // spans_per_type_dispute,
-        "n_missed": counts[:, 3],
-    }
+    _, boundary, of_type, missed = counts.T
+    n_type = of_type // spans_per_type_dispute
+    disputes = {"n_boundary": boundary // 2, "n_type": n_type, "n_missed": missed}
     return pd.DataFrame(_f1(counts) | disputes, index)

@@ -10,7 +10,7 @@ LAYOUTS = ("long", "wide", "transposed", "counts", "lists", "one-hot")
 READING = ["layout", "item", "annotator", "label", "question", "frequency", "wide", "ignore"]
 READING += ["drop", "missing", "classes", "exact_names", "header", "sheet", "encoding"]
 READING += ["columns", "records", "repeats"]
-REPEATS = ("last", "ticks", "separate", "commonest")
+ON_REPEAT = ("last", "ticks", "separate", "commonest")
 SWITCH: dict = {"action": "store_true", "default": None}
 FORCE = "replace files that malr did not write, or that you have changed since"
 
@@ -105,5 +105,9 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="whether the answers have one")
     add("--sheet", metavar="NAME", help="the workbook's sheet, or a pattern for several")
     add("--records", metavar="PATH", help="the list of records inside JSON, such as data.items")
-    add("--repeats", choices=REPEATS, help="what an annotator's several answers to one item mean")
+    add(
+        "--repeats",
+        choices=ON_REPEAT,
+        help="what an annotator's several answers to an item mean",
+    )
     add("--encoding", metavar="NAME", help="of text files, such as cp1250")

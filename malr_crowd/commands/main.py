@@ -33,14 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # whoever read our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
         return 141
-    except (ValueError, OSError) as error:
-        print(f"{name}: error: {error}", file=sys.stderr)
-        return 1
-    except (KeyboardInterrupt, ImportError, RuntimeError) as error:
+    except (KeyboardInterrupt, Exception) as error:
         if _was_interrupted(error):
             print(f"{name}: interrupted", file=sys.stderr)
             return 130
-        if not isinstance(error, MissingExtra):
+        if not isinstance(error, ValueError | OSError | MissingExtra):
             raise
         print(f"{name}: error: {error}", file=sys.stderr)
         return 1

@@ -18,7 +18,7 @@ from malr_crowd.labelling.inputs import kind_of_objection
 from malr_crowd.labelling.labeller import Labeller
 from malr_crowd.readers.spans.corpus import Document, Span
 from malr_crowd.sequences.outputs import conll, json_line, span_record
-from malr_crowd.sequences.tagger import KIND, Tagger
+from malr_crowd.sequences.tagger import Tagger
 from malr_crowd.tagging.conll import TAG_SUFFIXES, looks_like_conll, read_tokens
 from malr_crowd.tagging.passages import Passage, cut, sentence_passage
 from malr_utils.files import finish_publishing
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"There is no file of new items at {args.items}.")
     inputs = [args.items, model_file]
     outputs = Outputs(args.out.parent, [name], f".{name}.sha256", args.force, inputs)
-    predict = _tag if saved.read(model_file).get("kind") == KIND else _label
+    predict = _tag if saved.read(model_file).get("kind") == saved.TAGGER else _label
     said: list[str] = []
     with outputs.publish() as staged:
         _write(staged / name, predict(args, model_file, said))
@@ -96,7 +96,7 @@ def _label(args: argparse.Namespace, model_file: Path, said: list[str]) -> Itera
 
 def _tag(args: argparse.Namespace, model_file: Path, said: list[str]) -> Iterator[Part]:
     """As `_label`, with a tagger."""
-    if args.out.suffix.lower() not in (".jsonl", ".csv", *TAG_SUFFIXES[:2]):
+    if args.out.suffix.lower() not in (".jsonl", ".csv", ".conll", ".bio"):
         raise ValueError("End --out in .jsonl or .csv for spans with offsets, or .conll for tags.")
     tagger = Tagger.load(model_file, args.embed, verbose=True)
     n_texts, types = 0, Counter[str]()

@@ -74,10 +74,8 @@ def read_entities(args: argparse.Namespace) -> tuple[MarkedText, list[str], Sequ
     if args.format == "tags":
         text = read_conll(args.files, args.encoding, missing=args.missing or (), label=args.label)
         text = text.without(args.drop) if args.drop else text
-        marked, notes = (
-            MarkedText.of(text, bool(getattr(args, "strict", False))),
-            text.answers.notes,
-        )
+        marked = MarkedText.of(text, bool(getattr(args, "strict", False)))
+        notes = text.answers.notes
         extent = f"{count(text.answers.n_answers, 'tag')} in {text.size}"
     else:
         options = {"text": args.text, "skip_empty": bool(args.skip_empty)}

@@ -11,7 +11,7 @@ from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,10 +25,6 @@ OLDEST_SAFE = 6  # earlier versions of sentence-transformers run the code in a m
 # The vector of this sentence tells one encoder from another, whatever their names.
 PROBE = "Two of the 3 annotators agreed: it's a naïve film, but GOOD fun!"
 SAME_VECTOR = 0.01  # relative distance; processors differ by far less
-
-
-class Network(Protocol):
-    def encode(self, texts: list[str], /, *, show_progress_bar: bool) -> np.ndarray: ...
 
 
 class Encoder:
@@ -86,7 +82,7 @@ class Encoder:
         return list(np.asarray(vectors, np.float32)[:, None])
 
     @cached_property
-    def _network(self) -> Network:
+    def _network(self) -> Any:
         return load_network(self.name)
 
     @cached_property
@@ -115,7 +111,7 @@ class Encoder:
         return encoder
 
 
-def load_network(name: str) -> Network:
+def load_network(name: str) -> Any:
     """The pretrained model. One that needs code of its own is refused."""
     if not Path(name).is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
         raise ValueError(f"The encoder {name!r} is neither a folder nor a name on Hugging Face.")

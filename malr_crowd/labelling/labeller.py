@@ -222,7 +222,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         """What `save` or `malr fit` wrote. `embed` says where its encoder is, if that has moved."""
         file, self = saved.locate(path), cls(verbose=verbose)
         fields = saved.read(file)
-        if fields.get("kind") == "tagger":
+        if fields.get("kind") == saved.TAGGER:
             raise ValueError(f"The model in {path} tags spans within texts, and labels no items.")
         if embed is not None:
             if "encoder" not in fields:

@@ -14,6 +14,7 @@ from malr_utils.files import atomic
 
 FILE, HEADER = "malr_model.npz", "model.json"
 FORMAT, VERSION = "malr-model", 1
+TAGGER = "tagger"  # the field "kind" of a saved tagger; a labeller has none
 
 Fields = dict[str, Any]  # arrays of numbers, and whatever JSON can hold
 

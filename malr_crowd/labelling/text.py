@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import FeatureUnion, make_union
 from sklearn.preprocessing import normalize
 
-BATCH = 2_000  # texts whose counts are in memory at once
+TEXTS_AT_ONCE = 2_000  # texts whose counts are in memory at once
 STOCK_PHRASE = 5  # so many copies of a text, such as "no comment", are no one person's words
 
 
@@ -25,8 +25,8 @@ class Counts:
     terms: np.ndarray  # sorted
 
     def batches(self) -> Iterator[tuple[slice, sparse.csr_array]]:
-        for start in range(0, self.pieces.shape[0], BATCH):
-            rows = slice(start, start + BATCH)
+        for start in range(0, self.pieces.shape[0], TEXTS_AT_ONCE):
+            rows = slice(start, start + TEXTS_AT_ONCE)
             yield rows, sparse.csr_array(self.pieces[rows] @ self.terms_of_piece).sorted_indices()
 
 

@@ -31,7 +31,7 @@ def majority_tags(text: TaggedText) -> np.ndarray:
     A tie goes to an entity, the first by name. An I- that continues nothing becomes B-.
     """
     votes = text.answers.votes()
-    votes[:, 0] -= 0.5 * votes.any(axis=1)
+    votes[votes.any(axis=1), 0] -= 0.5  # so that O loses a tie
     tags = votes.argmax(axis=1)
     before = np.roll(tags, 1)
     before[(np.cumsum(text.lengths) - text.lengths)[text.lengths > 0]] = 0

@@ -17,8 +17,6 @@ from malr_crowd.sequences.features import WithVectors, token_features, vectorize
 from malr_crowd.tagging.passages import Passage, cut, spans_of
 from malr_crowd.tagging.text import Sentences, by_sentence, sentence_lengths
 
-KIND = "tagger"
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
@@ -51,7 +49,7 @@ class Tagger:
     def save(self, path: str | Path) -> None:
         """To a .npz file, or to malr_model.npz in a folder."""
         fields = {
-            "kind": KIND,
+            "kind": saved.TAGGER,
             "types": [tag[2:] for tag in self.classes[1::2]],
             "features": self.vectorizer.get_feature_names_out().tolist(),
             "weights": self.crf.weights,
@@ -62,7 +60,7 @@ class Tagger:
     def load(cls, path: str | Path, embed: str | None = None, verbose: bool = False) -> "Tagger":
         """Loading runs no code from the file. `embed` says where its encoder is now."""
         fields = saved.read(file := saved.locate(path))
-        if fields.get("kind") != KIND:
+        if fields.get("kind") != saved.TAGGER:
             raise ValueError(f"{file} labels whole items and is no tagger: use Labeller.load.")
         if embed is not None and "encoder" not in fields:
             raise ValueError("--embed is of no use: this tagger was fitted without an encoder.")

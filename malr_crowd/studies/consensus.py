@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 
 from malr_crowd.consensus.classifier import CrowdClassifier
+from malr_crowd.labelling.text import tfidf
 from malr_crowd.studies.crowds import (
     FAMILIES,
     PUBLISHED,
@@ -50,9 +50,8 @@ def assess_on_gold(model: CrowdClassifier, answers: Answers, gold: pd.Series) ->
     return assess(model, answers.with_classes(model.classes_), locate(gold, model.classes_))
 
 
-def with_features(words: TransformerMixin, random_state: int = 0) -> pd.DataFrame:
-    """`words` turns the sentences into TF-IDF features."""
-    music, sentiment = load_music(), load_sentiment()
+def with_features(random_state: int = 0) -> pd.DataFrame:
+    music, sentiment, words = load_music(), load_sentiment(), tfidf()
     text = words.fit_transform(sentiment.train["text"]), words.transform(sentiment.test["text"])
     rows = []
     for dataset, features, data, (train, test) in [
@@ -76,10 +75,6 @@ def without_features() -> pd.DataFrame:
         scores = assess_on_gold(CrowdClassifier().fit(None, answers), answers, gold)
         rows.append({"dataset": name, "features": "none"} | scores)
     return pd.DataFrame(rows)
-
-
-def real_crowds(words: TransformerMixin) -> pd.DataFrame:
-    return pd.concat([with_features(words), without_features()], ignore_index=True)
 
 
 def twelve_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

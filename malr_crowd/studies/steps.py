@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from malr_crowd.labelling.text import tfidf
 from malr_crowd.studies import budget, local
 from malr_crowd.studies import consensus as crowds
 from malr_crowd.studies.sequences import encoder_table, sequence_table, tractability
@@ -14,7 +13,7 @@ from malr_utils.reproduce.steps import Step
 
 
 def real_crowds() -> tuple[pd.DataFrame, ...]:
-    real = crowds.real_crowds(tfidf())
+    real = pd.concat([crowds.with_features(), crowds.without_features()], ignore_index=True)
     twelve, constants = crowds.twelve_crowds(real)
     print("CrowdClassifier, means over twelve crowds (each is in crowd_twelve.csv):")
     print(crowds.headline(twelve).round(2).to_string())
@@ -25,7 +24,7 @@ def real_crowds() -> tuple[pd.DataFrame, ...]:
 BEYOND_THE_PAPER = (
     Step("crowd", "CrowdClassifier on real crowds", real_crowds,
          writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_constants.csv"),
-         needs=(*paper.TURK, "crowd"), seed=0),
+         needs=(*paper.CROWDS, "crowd"), seed=0),
     Step("crowd", "CrowdClassifier on simulated crowds", crowds.simulated_crowds,
          writes=("crowd_simulated.csv",), seed=s.SEED),
     Step("crowd", "CrowdClassifier on varied crowds", crowds.varied_crowds,
@@ -41,7 +40,7 @@ BEYOND_THE_PAPER = (
          takes=("datasets",), settings=asdict(s.SIMULATION), seed=s.SEED),
     Step("local", "LocalMALR on the Turk data",
          lambda datasets: pd.concat(map(local.on_turk, datasets)),
-         writes=("local.csv",), keys=("crowd", "dataset"), datasets=paper.TURK,
+         writes=("local.csv",), keys=("crowd", "dataset"), datasets=paper.CROWDS,
          takes=("datasets",), settings=asdict(s.TURK)),
 
     Step("sequences", "Whether sequences are tractable", lambda: pd.DataFrame([tractability()]),

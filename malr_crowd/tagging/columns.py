@@ -16,6 +16,8 @@ from malr_utils.messages import listing
 
 NOT_ANSWERED = ("?", "")
 TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form")
+FEW_TAGS, MOSTLY_TAGS = 0.2, 0.7  # shares of a column's cells that look like tags
+NEARLY_ALL = 0.9  # of the lines, which the separator must occur in
 
 Rows = list[tuple[int, list[str]]]
 Column = list[str | None]
@@ -55,7 +57,7 @@ def split_rows(content: str) -> Rows:
 
     def separates(mark: str) -> bool:
         uses = (mark in (line.strip() if mark == "\t" and " " in line else line) for line in filled)
-        return sum(uses) > 0.9 * len(filled)
+        return sum(uses) > NEARLY_ALL * len(filled)
 
     mark = next(filter(separates, "\t;,"), None)
     rows: Rows = []
@@ -88,9 +90,9 @@ def _split_heading(rows: Rows) -> tuple[list[str], Rows]:
     token = _token_column(top)
     if token is None:  # the first column, unless that only numbers the tokens
         numbered = all(cells[0].isdecimal() and len(cells) > 2 for cells in body)
-        token = int(numbered and tag_share(cells[1] for cells in body) < 0.2)
+        token = int(numbered and tag_share(cells[1] for cells in body) < FEW_TAGS)
     ids = [n for n, name in enumerate(top) if re.fullmatch(r"(?i)sent(ence)?.?(id|#)?", name)]
-    before = [n for n in range(token) if tag_share(c[n] for c in body if n < len(c)) > 0.7]
+    before = [n for n in range(token) if tag_share(c[n] for c in body if n < len(c)) > MOSTLY_TAGS]
 
     def arrange(cells: list[str]) -> list[str]:
         order = [token, *before, *range(token + 1, len(cells))]
@@ -115,7 +117,7 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
     filled = [row for row in rows if row[1]]
     width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0] if filled else 0
     tokens = [cells[0] for _, cells in filled]
-    if width < 2 or not any(tokens) or (has_bio(tokens) and tag_share(tokens) > 0.7):
+    if width < 2 or not any(tokens) or (has_bio(tokens) and tag_share(tokens) > MOSTLY_TAGS):
         raise ValueError(f"{path} has no lines with a token and then a tag.")
     for number, cells in filled:
         if len(cells) < width or any(cells[width:]):
@@ -136,7 +138,7 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
         name: [None if cell in gaps else cell for cell in column]
         for name, column in written.items()
     }
-    if any(tag_share(column) > 0.7 for column in columns.values()):
+    if any(tag_share(column) > MOSTLY_TAGS for column in columns.values()):
         for name in [name for name, column in columns.items() if _is_other_layer(column)]:
             notes.append(f"Left out {name} of {path}, which holds no entity tags.")
             del columns[name]
@@ -154,4 +156,5 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
 
 def _is_other_layer(column: Column) -> bool:
     """Parts of speech, offsets or CoNLL-2003's phrase chunks, which are nobody's answers."""
-    return any(column) and (tag_share(column) < 0.2 or {"B-NP", "I-NP"} & set(column) != set())
+    has_chunks = "B-NP" in column or "I-NP" in column
+    return any(column) and (tag_share(column) < FEW_TAGS or has_chunks)

@@ -1,6 +1,6 @@
 """One view of spans and of tags: passages that have both characters and tokens."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -40,7 +40,7 @@ class Passage:
         tags, starts = ["O"] * len(self.tokens), self.tokens[:, 0].tolist()
         for span in outermost(spans):
             for start, end in span.parts:
-                first, last = bisect_right(starts, start - 1), bisect_right(starts, end - 1)
+                first, last = bisect_left(starts, start), bisect_left(starts, end)
                 for n in range(first, last):
                     tags[n] = f"{'B' if n == first else 'I'}-{span.type}"
         return tags

@@ -150,7 +150,8 @@ def _download(source: str, path: Path, checksum: str) -> None:
     with locked(part), naming(path, part):
         if path.is_file() and sha256(path) == checksum:  # another run got it while we waited
             return
-        for _ in range(2 if part.exists() else 1):  # the fault may lie in the earlier part
+        attempts = 2 if part.exists() else 1  # an earlier run's part may be what is corrupt
+        for _ in range(attempts):
             download(source, part)
             if sha256(part) == checksum:
                 part.replace(path)

@@ -15,7 +15,7 @@ from malr_utils import results
 from malr_utils.experiments import robustness
 from malr_utils.experiments import settings as s
 from malr_utils.experiments.paired import item_difference, mean_interval
-from malr_utils.experiments.sensitivity import BASELINE, RIVALS
+from malr_utils.experiments.sensitivity import RIVALS
 
 HOLDS_FROM, FAILS_UP_TO = 0.75, 0.25  # shares of a claim's comparisons that support it
 MARGIN = 1.0  # "no worse" allows this many points
@@ -147,12 +147,10 @@ def omitted_look_alike(
     return table.assign(supports=same, contradicts=decided & ~same)
 
 
-def mcnemar(
-    turk: pd.DataFrame, pairs: list[tuple[str, str]], variant: str = BASELINE
-) -> pd.DataFrame:
+def mcnemar(turk: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """McNemar's exact test over the items, and the smallest lead that it could detect."""
     rows = []
-    for key, table in turk[turk["variant"] == variant].groupby(["dataset", "metric"], sort=False):
+    for key, table in turk.groupby(["dataset", "metric"], sort=False):
         for method, rival in pairs:
             counts = table.set_index("method").loc[method]
             wins, losses, n = counts[[f"wins over {rival}", f"losses to {rival}", "n_items"]]

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
+Z_95 = 1.96  # 95% of a normal distribution lies within so many deviations of its mean
+
 
 class Difference(NamedTuple):
     """The first method's lead over the second, its 95% interval, and a two-sided p-value."""
@@ -56,7 +58,7 @@ def mean_interval(values: pd.DataFrame | SeriesGroupBy, widening: float = 1) -> 
 def item_difference(wins: int, losses: int, n_items: int) -> Difference:
     """From the items that only one method gets right. The interval is Agresti and Min's (2005)."""
     centre = (wins - losses) / (n_items + 2)
-    half_width = 1.96 * (wins + losses + 1 - (n_items + 2) * centre**2) ** 0.5 / (n_items + 2)
+    half_width = Z_95 * (wins + losses + 1 - (n_items + 2) * centre**2) ** 0.5 / (n_items + 2)
     low, high = max(centre - half_width, -1), min(centre + half_width, 1)
     p_value = min(1.0, 2 * float(stats.binom.cdf(min(wins, losses), wins + losses, 0.5)))
     return Difference(100 * (wins - losses) / n_items, 100 * low, 100 * high, p_value)

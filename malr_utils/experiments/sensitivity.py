@@ -21,7 +21,7 @@ from malr_utils.models.voting import majority_vote
 BASELINE = "as replicated"
 RIVALS = ("MVsoft", "MVhard", "Raykar (w/prior)")
 MALR_READINGS = (s.PRINTED, s.AUTHORS, s.EXACT_EM)
-P_LABEL, REPEATS = 0.2, 3  # the simulations are varied where answers are scarce
+SCARCE, REPEATS = 0.2, 3  # the simulations are varied where answers are scarce
 # Annealing's items of each class. Both samples have 214, and leave out its class of eight.
 SAMPLES = {"lopsided sample": (165, 9, 0, 16, 24), "even sample": (60, 34, 0, 60, 60)}
 
@@ -75,7 +75,7 @@ def simulation_sensitivity(
     methods, tables = (*s.SIMULATION_METHODS, s.EXACT_EM), []
     panels = {dataset: dict(s.PANELS)[dataset] for dataset in datasets}
     for variant, settings in variants(s.SIMULATION).items():
-        runs = run_grid(panels.items(), REPEATS, checkpoints, n_jobs, [P_LABEL], methods, settings)
+        runs = run_grid(panels.items(), REPEATS, checkpoints, n_jobs, [SCARCE], methods, settings)
         tables.append(runs.assign(variant=variant))
     table = pd.concat(tables).set_index("dataset").loc[list(panels)]
     means = table.groupby(["dataset", "simulator", "variant", "method"], sort=False)["test_acc"]
@@ -121,6 +121,6 @@ def raykar_starts() -> pd.DataFrame:
     for name, sizes in SAMPLES.items():
         rows = np.concatenate([order[y[order] == k][:size] for k, size in enumerate(sizes)])
         samples[name] = X[rows], y[rows]
-    compare = partial(compare_simulated, p_labels=[P_LABEL, 1], repeats=REPEATS)
+    compare = partial(compare_simulated, p_labels=[SCARCE, 1], repeats=REPEATS)
     table = pd.concat([compare(methods, "Annealing"), compare(["MVsoft", "Raykar"], samples)])
     return table.query("metric == 'test_acc'")[["dataset", "method", "p_label", "mean"]]

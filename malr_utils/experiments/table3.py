@@ -144,8 +144,8 @@ def as_split(dataset: str, data: TurkData, settings: s.Settings = s.TURK) -> Spl
     for crowd, names in s.CLASS_ORDER.items():  # it settles ties, so it must survive a renaming
         if given == set(names) or (crowd == dataset and given < set(names)):
             answers = answers.with_classes(names)
-    train_gold = _class_numbers(data.train_gold, data.train, answers.classes)
-    test_gold = _class_numbers(data.test_gold, data.test, answers.classes)
+    train_gold = _gold_numbers(data.train_gold, data.train, answers.classes)
+    test_gold = _gold_numbers(data.test_gold, data.test, answers.classes)
     return Split(train, test, train_gold, test_gold, answers)
 
 
@@ -153,7 +153,7 @@ def _items(X: pd.DataFrame) -> pd.Index:
     return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
 
 
-def _class_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
+def _gold_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
     """For each row of `X`, its gold label's position in `classes`. Gold is looked up by name."""
     items = _items(X)
     gold = np.squeeze(gold) if gold is not None and np.ndim(gold) == 2 else gold  # one column

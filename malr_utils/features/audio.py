@@ -16,7 +16,7 @@ TEXTURE = 20  # frames
 MIN_SECONDS = 3
 SILENT_CLIP = 1e-3  # peak to peak, where full scale is 2: under 33 steps of 16-bit audio
 SILENT_FRAME = 2.0**-16  # half a step
-TINY = 1e-30  # keeps the logarithm of an empty bin finite
+POWER_FLOOR = 1e-30  # keeps the logarithm of an empty bin finite
 
 NOTES = ["A", "A#", "B", "C", "C#", "D", "D#", "E", "F", "F#", "G", "G#"]
 FRAME_FEATURES = [
@@ -68,13 +68,13 @@ def power_spectrum(frames: np.ndarray) -> np.ndarray:
     """Bins × frames, with Marsyas's window and scale."""
     window = np.hamming(FRAME) / FRAME
     spectrum = stft(frames.ravel(), n_fft=FRAME, hop_length=FRAME, window=window, center=False)
-    return spectrum.real**2 + spectrum.imag**2 + TINY
+    return spectrum.real**2 + spectrum.imag**2 + POWER_FLOOR
 
 
 def flux(power: np.ndarray) -> np.ndarray:
     """The mean squared change in log power over the largest one; NaN for the first frame."""
     change = np.diff(np.log(power[1:]), prepend=np.nan) ** 2
-    return change.sum(axis=0) / (change.max(axis=0) * BINS + TINY)
+    return change.sum(axis=0) / (change.max(axis=0) * BINS + POWER_FLOOR)
 
 
 def frame_features(frames: np.ndarray) -> pd.DataFrame:

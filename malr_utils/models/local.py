@@ -10,10 +10,9 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
-from sklearn.utils.validation import check_is_fitted
 
 from malr_utils.answers import Answers
-from malr_utils.models.checks import Classes, Features, Seed, check_features, check_size
+from malr_utils.models.checks import Classes, Features, Seed, check_size
 from malr_utils.models.malr import MALR, agrees_with_classifier
 from malr_utils.softmax import Matrix
 
@@ -58,9 +57,7 @@ class LocalMALR(MALR):
 
     def reliability(self, X: Features) -> np.ndarray:
         """Items × annotators: π. It is NaN for an annotator who gave no answers."""
-        check_is_fitted(self)
-        rows = check_features(self, X, reset=False)
-        return expit(rows @ self.pi_coef_.T + self.pi_intercept_)
+        return expit(self._checked(X) @ self.pi_coef_.T + self.pi_intercept_)
 
     def _learn(self, X: Matrix, answers: Answers, weights: np.ndarray | None) -> None:
         if self.pi_update == "authors":

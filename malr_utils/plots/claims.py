@@ -9,7 +9,7 @@ from malr_utils.plots.style import BLUE, GREY, RED, method_style, new_figure, st
 from malr_utils.results import metric_label
 
 OUTCOME_STYLE = {"supports": (BLUE, "o"), "open": (GREY, "s"), "contradicts": (RED, "X")}
-TRAIN, TEST, FOLDS = "Train accuracy", "Test accuracy", "Cross-validated"
+TRAIN, TEST, HELD_OUT = "Train accuracy", "Test accuracy", "Cross-validated"
 OFF_SCALE = 10  # points below all our accuracies: drawn to scale, such a value would hide the rest
 
 REFERENCE = "as in Table 3"
@@ -48,10 +48,10 @@ def comparisons_figure(
     """Each comparison's 95% interval, in a row named by the columns `by`, and what it says."""
     titles = table["metric"].map({"train_acc": TRAIN, "test_acc": TEST})
     if "split" in table:
-        titles = titles.mask(table["split"] == "cross-validation", FOLDS)
+        titles = titles.mask(table["split"] == "cross-validation", HELD_OUT)
     table = table.assign(row=table[by].astype(str).agg(", ".join, axis=1))
     rows = pd.Index(table["row"].unique())
-    names = [name for name in (TRAIN, TEST, FOLDS) if name in set(titles)]
+    names = [name for name in (TRAIN, TEST, HELD_OUT) if name in set(titles)]
     size = (8, 1.5 + 0.24 * len(rows))
     figure, (axes,) = new_figure(1, len(names), size, sharex=True, sharey=True, squeeze=False)
     for ax, name in zip(axes, names, strict=True):

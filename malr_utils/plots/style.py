@@ -2,9 +2,7 @@
 need none. The colours are Okabe and Ito's, and two of Paul Tol's.
 """
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -49,20 +47,8 @@ RC: dict[Any, Any] = {
     "pdf.fonttype": 42,  # TrueType: journals refuse Type 3 fonts
 }
 
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-def styled(function: Callable[P, T]) -> Callable[P, T]:
-    """Run `function` under our look, and leave the user's own rcParams as they were."""
-
-    @wraps(function)
-    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
-        with mpl.rc_context(RC):
-            return function(*args, **kwargs)
-
-    return in_style
+# A decorator: it runs a function under our look, and leaves the user's own rcParams as they were.
+styled = mpl.rc_context(RC)
 
 
 class StyledFigure(Figure):

@@ -165,7 +165,7 @@ def _is_grid(table: pd.DataFrame, n_datasets: int, keys: list[str]) -> bool:
     return is_even and len(sizes) == n_datasets * table[keys].nunique().prod()
 
 
-TURK = ("sentiment", "music")
+CROWDS = ("sentiment", "music")
 SHOWN, OMITTED = tuple(dict(s.PANELS)), tuple(dict(s.OMITTED_PANELS))
 GRID = asdict(s.SIMULATION) | {"folds": s.FOLDS, "p_label": s.P_LABEL, "noise": s.PAPER_NOISE}
 ON_PLAIN = asdict(s.TURK) | {"recipe": asdict(PLAIN)}
@@ -183,7 +183,7 @@ EVIDENCE = (
     Step("table1", "Table 1", paper.table1, writes=("table1.csv",),
          datasets=UCI_NAMES, takes=("datasets",)),
 
-    Step("table2", "The Turk workers", paper.workers, writes=("workers.csv",), needs=TURK),
+    Step("table2", "The Turk workers", paper.workers, writes=("workers.csv",), needs=CROWDS),
     Step("table2", "Table 2", paper.table2, writes=("table2.csv",), reads=("workers",)),
     Step("table2", "Figure 5", workers_figure, writes=("figure5.png",), reads=("workers",)),
 
@@ -226,18 +226,18 @@ EVIDENCE = (
 
     Step("sensitivity", "Sensitivity on the Turk data", sensitivity.turk_sensitivity,
          writes=("sensitivity_turk.csv",),
-         datasets=TURK, takes=("datasets", "checkpoints"), settings=ON_PLAIN),
+         datasets=CROWDS, takes=("datasets", "checkpoints"), settings=ON_PLAIN),
     Step("sensitivity", "Table 3's wins and losses", sensitivity.table3_wins,
-         writes=("table3_wins.csv",), datasets=TURK, takes=("datasets",), settings=ON_RECOVERED),
+         writes=("table3_wins.csv",), datasets=CROWDS, takes=("datasets",), settings=ON_RECOVERED),
     Step("sensitivity", "Sensitivity of the simulations", sensitivity.simulation_sensitivity,
          writes=("sensitivity_simulation.csv",), datasets=SHOWN, takes=("datasets", "checkpoints"),
-         settings=GRID | {"p_label": [sensitivity.P_LABEL], "repeats": sensitivity.REPEATS},
+         settings=GRID | {"p_label": [sensitivity.SCARCE], "repeats": sensitivity.REPEATS},
          seed=s.SEED),
     Step("sensitivity", "Raykar from other starts", sensitivity.raykar_starts,
          writes=("raykar_start.csv",), needs=("uci",), settings=asdict(s.SIMULATION), seed=s.SEED),
 
     Step("cross_validation", "Cross-validation on the Turk data", robustness.cross_validate,
-         writes=("cross_validation_folds.csv",), datasets=TURK, takes=("datasets", "checkpoints"),
+         writes=("cross_validation_folds.csv",), datasets=CROWDS, takes=("datasets", "checkpoints"),
          settings=ON_RECOVERED | {"folds": s.FOLDS, "repeats": robustness.FOLD_REPEATS},
          seed=s.SEED),
     Step("cross_validation", "The cross-validation's means", robustness.fold_means,
@@ -247,7 +247,7 @@ EVIDENCE = (
          writes=("recipes.csv",), needs=("sentiment",), keys=(), slow=True),
 
     Step("robustness", "Table 3 under every specification", robustness.robustness,
-         writes=("robustness.csv",), datasets=TURK, takes=("datasets", "checkpoints"), slow=True,
+         writes=("robustness.csv",), datasets=CROWDS, takes=("datasets", "checkpoints"), slow=True,
          settings=asdict(s.TURK), seed=s.SEED),
     Step("robustness", "The specification curve", draw_specifications,
          writes=("robustness.png",), reads=("robustness",)),

@@ -17,7 +17,7 @@ FAR = 1e-4  # a step that promised more than this has changed the Hessian
 ENOUGH_DESCENT, ROUNDING = 1e-4, 1e-13  # shares of the promised fall, and of the loss
 
 Preconditioner = Callable[[np.ndarray], np.ndarray]
-Step = tuple[np.ndarray, np.ndarray, float]  # the move, the gradient's change, and their product
+Move = tuple[np.ndarray, np.ndarray, float]  # the move, the gradient's change, and their product
 
 
 class ConvexProblem(Protocol):
@@ -44,7 +44,7 @@ class LBFGS:
         # The first steps go most of the way, so the Hessian is renewed after them. Another costs
         # about as much as `patience` steps, and close to the end the old one will do.
         patience = 5 + problem.theta.size // 40
-        history: deque[Step] = deque(maxlen=MEMORY)
+        history: deque[Move] = deque(maxlen=MEMORY)
         slope = -np.inf
         for step in range(MAX_STEPS):
             is_due = step % patience == patience // 2 and (step > patience or -slope > FAR)
@@ -67,7 +67,7 @@ class LBFGS:
 
 
 def _direction(
-    gradient: np.ndarray, history: Sequence[Step], precondition: Preconditioner, rescale: bool
+    gradient: np.ndarray, history: Sequence[Move], precondition: Preconditioner, rescale: bool
 ) -> np.ndarray:
     """The two-loop recursion of L-BFGS (Nocedal and Wright, algorithm 7.4)."""
     direction, alphas = -gradient, []

@@ -21,7 +21,7 @@ def test_a_tie_at_the_cut_goes_to_the_first_terms():
 
 
 def test_with_every_term_known_the_features_are_scikit_learns(monkeypatch):
-    monkeypatch.setattr(text, "BATCH", 70)
+    monkeypatch.setattr(text, "TEXTS_AT_ONCE", 70)
     for _, ours in tfidf().transformer_list:
         ours.set_params(max_features=50).fit(TEXTS[:5])  # a refit forgets this
         features = ours.set_params(max_features=None, min_df=1).fit_transform(TEXTS)

@@ -30,7 +30,7 @@ def made_up(value):
 def mcnemar_row(wins, losses, n=300):
     counts = {"wins over b": wins, "losses to b": losses, "n_items": n}
     turk = pd.DataFrame([{"dataset": "d", "variant": "v", "metric": "m", "method": "a", **counts}])
-    return claims.mcnemar(turk, [("a", "b")], "v").iloc[0]
+    return claims.mcnemar(turk, [("a", "b")]).iloc[0]
 
 
 def test_leads_are_paired_t_intervals_over_repeats():
