@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import logging
 import os
 import shutil
 import uuid
@@ -11,8 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+logger = logging.getLogger(__name__)
 SCRATCH = ".staging-"  # starts the name of a folder in which a run writes
 READY = ".publishing"  # that folder's name once its files are complete, while they move out
 OUTDATED = ".outdated"  # a file in it, which lists the files to delete
@@ -83,7 +85,15 @@ def finish_publishing(folder: Path) -> None:
 def locked(path: Path, wait: bool = True) -> Iterator[None]:
     """Keep other runs away from `path`. The system frees the lock when a process dies."""
     lock = path.with_name(f"{path.name}.lock")
-    with FileLock(lock, blocking=wait):
+    file_lock = FileLock(lock)
+    try:
+        held = file_lock.acquire(blocking=False)
+    except Timeout:
+        if not wait:
+            raise
+        logger.warning("Waiting for another run, which is writing in %s.", path.parent)
+        held = file_lock.acquire()
+    with held:
         try:
             yield
         finally:

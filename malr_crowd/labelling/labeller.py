@@ -73,7 +73,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
 
     def fit(self, X: Given, y: Labels, gold: ArrayLike | dict | None = None) -> Self:
-        """`X` is texts or a table of numbers. A pandas index joins its rows to the answers `y`."""
+        """`X` is texts or a table of numbers. `y` follows its rows, as for the other models."""
         items = as_items(X)
         answers = checks.check_training_answers(y, items, items.shape[0], self.classes)
         n_classes = len(answers.classes)

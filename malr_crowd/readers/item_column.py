@@ -1,7 +1,7 @@
 """Which item each row of a features or gold file is about.
 
-The rule is that of the models: by name when both sides have names, by position when nothing
-suggests another order, and otherwise an error that says what to write.
+Rows are joined by name when both sides have names, by position when nothing suggests another
+order, and otherwise an error says what to write.
 """
 
 import re

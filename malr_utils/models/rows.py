@@ -7,6 +7,7 @@ Only our own `Answers` are ever put in another order.
 from dataclasses import replace
 from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
 from malr_utils.answers import Answers
@@ -24,7 +25,8 @@ def match(answers: Answers, X: object, n_rows: int, was_table: bool) -> Answers:
         return answers
     index = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(n_rows)
     if not index.equals(answers.items):
-        if not (was_table or answers.picked) and _can_join(answers, index):
+        may_reorder = not (was_table or answers.picked)
+        if _is_respelt(answers.items, index) or (may_reorder and _can_join(answers, index)):
             return answers.align(index)
         if _is_in_doubt(answers, index, X_has_index):
             raise ValueError(_explain(answers.items, index, was_table))
@@ -42,6 +44,11 @@ def with_ids_named(answers: Answers) -> Answers:
     if _are_row_numbers(items) and items.min() > IDS_START_ABOVE * len(items):
         return replace(answers, items=items.rename("item"))
     return answers
+
+
+def _is_respelt(items: pd.Index, index: pd.Index) -> bool:
+    """The same names in the same order, but "7" on one side and 7 on the other."""
+    return index.is_unique and np.array_equal(locate(items, index), np.arange(len(index)))
 
 
 def _can_join(answers: Answers, index: pd.Index) -> bool:
@@ -62,8 +69,10 @@ def _is_in_doubt(answers: Answers, index: pd.Index, X_has_index: bool) -> bool:
     if not X_has_index or (answers.aligned and _is_default(items)):
         return False  # one side is an array
     is_shared = locate(items, index.unique()) >= 0
-    if _is_default(index) or _is_default(items):
-        return bool(is_shared.all()) and len(items) == len(index)  # the same numbers, shuffled
+    if _is_default(items):
+        return bool(is_shared.all()) and len(items) == len(index)  # X has them shuffled
+    if _is_default(index):
+        return bool(is_shared.all())  # y has X's numbers shuffled, or some of them
     return bool(is_shared.any())
 
 
@@ -71,17 +80,17 @@ def _explain(items: pd.Index, index: pd.Index, was_table: bool) -> str:
     pairs = zip_longest(index, items, fillvalue="nothing")
     in_X, in_y = next(((a, b) for a, b in pairs if a != b), (index[0], items[0]))
     fault = f"X and y name their rows differently: X has {in_X!r} where y has {in_y!r}."
-    if _is_default(index):
+    if _is_default(index) and not _are_row_numbers(items):
         fault = f"y names its rows, such as {in_y!r}, but X has no index; a Pipeline drops it."
     if not was_table:
         return (
             f"{fault} With X the named table, pass answers.align(X.index). To pair the rows by "
-            "position, pass X.to_numpy() too."
+            "position, as permutation_test_score must, pass X.to_numpy() too."
         )
-    by_name = "y.loc[X.index]" if len(items) >= len(index) else "y.reindex(X.index)"
     return (
-        f"{fault} With X the named table, pass {by_name}.to_numpy(). If the rows are already in "
-        "the same order, pass y.to_numpy()."
+        f"{fault} With X the named table, pass y.loc[X.index]. With a Pipeline, or if y lacks some "
+        "of X's names, pass Answers.from_matrix(y).align(X.index). To pair the rows by position, "
+        "as permutation_test_score must, pass y.to_numpy()."
     )
 
 

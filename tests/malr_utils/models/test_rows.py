@@ -60,7 +60,7 @@ def test_a_table_in_another_order_is_refused_and_answers_are_joined_by_name(mode
 )
 def test_names_that_a_pipeline_has_dropped_are_an_error_whose_remedy_works(names, table, last):
     features, answers = X.set_axis(names), Y.set_axis(names).sort_index()
-    with pytest.raises(ValueError, match=r"y.loc\[X.index\].to_numpy|align\(X.index"):
+    with pytest.raises(ValueError, match=r"align\(X.index"):
         scaled(last).fit(features, table(answers))
     for in_order in answers.loc[names].to_numpy(), Answers.from_matrix(answers).align(names):
         assert scaled(last).fit(features, in_order).score(features, TRUTH) > 0.9
@@ -114,14 +114,37 @@ def test_an_order_in_doubt_is_refused_in_fit_and_in_score(features, answers):
         MALR().fit(X, Y).score(features, answers)
 
 
-def test_each_line_that_the_error_shows_works():
-    for features, answers in (
-        (X, PIVOTED.loc[X.index].to_numpy()),
-        (X.to_numpy(), Y.to_numpy()),
-        (X, PIVOTED[10:].reindex(X.index).to_numpy()),
-        (X.to_numpy(), Answers.from_matrix(PIVOTED).align(ITEMS)),
-    ):
-        assert MALR().fit(features, answers).score(features, TRUTH) > 0.9
+NUMBERED = pd.RangeIndex(1, 91, name="item")
+LOC, ALIGN = "y.loc[X.index]", "Answers.from_matrix(y).align(X.index)"
+
+
+@pytest.mark.parametrize(
+    ("in_pipeline", "features", "answers", "line"),
+    [
+        (False, X, PIVOTED, LOC),
+        (False, X, PIVOTED[10:], ALIGN),
+        (False, X.set_axis(NUMBERED)[::-1], Y.set_axis(NUMBERED), LOC),
+        (False, X.set_axis(NUMBERED)[::-1], Y.set_axis(NUMBERED.astype(str)), ALIGN),
+        (False, X.reset_index(drop=True), Y.reset_index(drop=True).drop([3, 9]), ALIGN),
+        (True, X.set_axis(NUMBERED)[::-1], Y.set_axis(NUMBERED), ALIGN),
+    ],
+    ids=["sorted", "fewer", "ids", "ids as text", "fewer numbers", "pipeline"],
+)
+def test_the_error_s_line_works_and_keeps_gold_on_its_items(in_pipeline, features, answers, line):
+    model = scaled(CrowdClassifier()) if in_pipeline else CrowdClassifier()
+    with pytest.raises(ValueError, match="X.index") as refusal:
+        model.fit(features, answers)
+    assert line in str(refusal.value)
+    mended = eval(line, {"X": features, "y": answers, "Answers": Answers})
+    truth = pd.Series(TRUTH, X[0]).loc[features[0]].set_axis(features.index)
+    last, gold = (model[-1], "crowdclassifier__gold") if in_pipeline else (model, "gold")
+    model.fit(features, mended, **{gold: truth[20:50].to_dict()})
+    assert (last.consensus_ == truth)[20:50].all() and (last.consensus_ == truth).mean() > 0.9
+
+
+def test_ids_in_order_may_be_numbers_on_one_side_and_text_on_the_other():
+    features = X.set_axis(NUMBERED)
+    assert MALR().fit(features, Y.set_axis(NUMBERED.astype(str))).score(features, TRUTH) > 0.9
 
 
 @pytest.mark.parametrize("features", [X, X.to_numpy(), X.reset_index(drop=True)])

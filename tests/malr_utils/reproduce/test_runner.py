@@ -164,7 +164,7 @@ def test_a_table_stays_protected_through_runs_that_do_not_write_it(run):
     assert (out / "total.csv").read_text() == "my,notes\n1,2\n"
 
 
-def test_two_runs_at_once_into_one_folder_keep_each_others_rows(run):
+def test_two_runs_at_once_into_one_folder_keep_each_others_rows(run, caplog):
     both_computing = threading.Barrier(2)
 
     def meet(datasets, repeats):
@@ -175,5 +175,6 @@ def test_two_runs_at_once_into_one_folder_keep_each_others_rows(run):
     steps = [replace(SCORES, compute=meet)]
     with ThreadPoolExecutor() as pool:
         out, _ = pool.map(lambda name: run(f"--datasets {name}", steps), ["Iris", "Wine"])
+    assert "Waiting" in caplog.text
     assert sorted(rows(out)) == [["Iris", 30], ["Wine", 30]]
     assert set(record(out)) == {"Scores (Iris)", "Scores (Wine)"}
