@@ -3,8 +3,8 @@
 Arrays have a row for each item and a column for each class. `targets[i, k]` is the weight of
 "item i has class k". For MA-LR, that is the sum of γ over the answers that gave item i class k.
 
-`solver/` finds the best weights: it calls these functions at each step of its search. It also
-penalises large weights, by |w|² / (2 prior_sd²), as the first author's code does.
+`solver/` finds the best weights: it calls the first three functions at each step of its search. It
+also penalises large weights, by |w|² / (2 prior_sd²), as the first author's code does.
 """
 
 from typing import TypeAlias
@@ -15,11 +15,14 @@ from scipy import sparse
 Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix  # items × features
 
 TIE = 1e-9  # scores as close as this differ by rounding alone
-TINY = np.finfo(float).tiny  # the smallest positive number
+TINY = np.finfo(float).tiny  # about 2e-308: too small to change an ordinary sum
 
 
 def normalise(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Equation 6 for `scores[i, k]` = wₖᵀxᵢ; and its log denominator, which is scores - log p."""
+    """Equation 6, where `scores[i, k]` is wₖᵀxᵢ.
+
+    Also returns the logarithm of each item's denominator: log p is the score minus that.
+    """
     scores = np.asfortranarray(scores)  # stored column by column, which numpy sums faster here
     peak = scores.max(axis=1, keepdims=True)
     p = scores - peak  # the peak cancels in the ratio, and keeps exp from overflowing
@@ -31,7 +34,7 @@ def normalise(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def weighted_log_likelihood(targets: np.ndarray, log_p: np.ndarray) -> float:
     """The sum that equation 14 maximises: over all items and classes, target × log p."""
-    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(), read column by column
+    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(); .T avoids a copy
 
 
 def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) -> np.ndarray:

@@ -9,9 +9,10 @@ from malr_utils.models.fitting import Classifier, FittedByEM
 
 
 class EMClassifier(FittedByEM):
-    """A classifier learnt from several annotators. A model supplies the three abstract steps.
+    """A classifier learnt from several annotators. A model supplies the three abstract methods.
 
-    `fit(X, y)`, which is inherited, checks the input and then calls `_run_em`.
+    `fit(X, y)`, which is inherited, checks the input, sets aside unanswered items, and calls
+    `_run_em`.
     """
 
     @abstractmethod
@@ -38,8 +39,8 @@ class EMClassifier(FittedByEM):
 
             objective = log_likelihood - classifier.penalty  # the penalty on large weights
             # With equation 16, EM can cycle, so a return to any earlier value counts as settled.
-            close = self.tol * len(answers.label)
-            self.converged_ = any(abs(objective - past) < close for past in self.history_)
+            margin = self.tol * len(answers.label)  # `tol` is per answer
+            self.converged_ = any(abs(objective - past) < margin for past in self.history_)
             self.history_.append(objective)
             if self.converged_:
                 break

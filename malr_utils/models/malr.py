@@ -26,16 +26,18 @@ class MALR(EMClassifier):
 
     Parameters
     ----------
-    prior_sd : standard deviation of a Gaussian prior on the weights, which the paper omits.
-        It covers the bias too, which is the weight of a constant feature.
+    prior_sd : standard deviation of a Gaussian prior on the weights and the bias. The paper has
+        no prior; the first author's code has this one.
     pi_update : "paper" (equation 16), "authors" (their code) or "em" (the mean of γ).
     estimator : a classifier with `sample_weight` and `predict_proba`, to use in place of
         logistic regression. It brings its own penalty; the fitted copy is `estimator_`.
     classes : the classes in the order that settles ties; by default the sorted labels.
-    reference_class : a class whose weights stay at zero; by default all are free.
+    reference_class : a class whose weights stay at zero, since equation 6 needs only the
+        differences between classes. By default all are free.
     ties : a tied vote is "split" among its classes, or goes to the "first" in `classes`.
     rows : with "answer", as in equation 14, an item with more answers counts for more.
         With "item", each γ is divided by its item's number of answers, so it does not.
+        In π, every answer counts alike either way.
     max_iter, tol : EM stops when the penalised log-likelihood per answer settles, within `tol`.
         With `tol=0` it runs exactly `max_iter` rounds.
     random_state : seeds an `estimator` that has no seed. Nothing else here is random.
@@ -43,7 +45,8 @@ class MALR(EMClassifier):
     After `fit`, `pi_` is each annotator's π, and `gamma_` each answer's γ (equation 11).
     """
 
-    # `fit` refuses items that all have the same features: the classifier could judge nobody.
+    # `fit` refuses items that all have the same features. The classifier would give them all one
+    # class, and equation 16 would only count how often an annotator picks it.
     needs_varied_features = True
 
     def __init__(
@@ -72,7 +75,7 @@ class MALR(EMClassifier):
         self.random_state = random_state
 
     def _start(self, answers: Answers) -> np.ndarray:
-        """The paper starts from the vote: γ is how often the answer's annotator agrees with it."""
+        """The paper says only to start from the vote. γ is the annotator's agreement with it."""
         self.gamma_ = agreement_with_vote(answers, self.ties)
         return self._targets(answers)
 
@@ -95,7 +98,7 @@ class MALR(EMClassifier):
             confidence = np.exp(log_proba.max(axis=1))[answers.item]
             agrees = agrees_with_classifier(answers, log_proba)
             self.pi_ = (mean(confidence * agrees) / mean(confidence)) ** 2
-        else:  # "em": the π that maximises equation 12, as in a textbook's EM
+        else:  # "em": the π that maximises equation 12
             self.pi_ = mean(self.gamma_)
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
@@ -115,9 +118,10 @@ class MALR(EMClassifier):
         return self.pi_[answers.annotator]
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        """Not in the paper. After EM, `fit` asks for each training item's likely true label.
+        """Not in the paper. Items × classes: the probability of each training item's true label.
 
-        The classifier gives the prior, and each answer then adds evidence: more if its π is high.
+        By Bayes' rule, the classifier's probability of class k is multiplied by π + (1 - π)/K for
+        each answer that says k, and by (1 - π)/K for each that does not. `voting.py` smooths π.
         """
         return weighted_vote(answers, log_proba, self._pi_by_answer(answers))
 

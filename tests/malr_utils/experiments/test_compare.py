@@ -219,7 +219,7 @@ def test_labels_in_another_order_are_refused():
         compare(pd.DataFrame(X, items), shuffled)
     in_order = compare(pd.DataFrame(X, items), shuffled.loc[items])
     pd.testing.assert_frame_equal(in_order, compare(X, y))
-    with pytest.raises(ValueError, match="same order"):
+    with pytest.raises(ValueError, match="0 where y has 149"):
         compare(pd.DataFrame(X), pd.Series(y)[::-1])
 
 
