@@ -20,7 +20,7 @@ class Answers(Tabular):
 
     item: np.ndarray  # for each answer, the paper's i, counted from 0
     annotator: np.ndarray  # its r
-    label: np.ndarray  # its yᵢʳ
+    label: np.ndarray  # its yᵢʳ, as a position in `classes`
     items: pd.Index  # the names of the N items
     annotators: pd.Index  # of the R annotators
     classes: np.ndarray  # of the K classes

@@ -4,7 +4,8 @@ Arrays have a row for each item and a column for each class. `targets[i, k]` is 
 "item i has class k". For MA-LR, that is the sum of γ over the answers that gave item i class k.
 
 `solver/` finds the best weights: it calls the first three functions at each step of its search. It
-also penalises large weights, by |w|² / (2 prior_sd²), as the first author's code does.
+also penalises large weights, by |w|² / (2 prior_sd²), as the first author's code does. It adds
+the bias, as the weight of a feature that is always 1.
 """
 
 from typing import TypeAlias
@@ -34,7 +35,7 @@ def normalise(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def weighted_log_likelihood(targets: np.ndarray, log_p: np.ndarray) -> float:
     """The sum that equation 14 maximises: over all items and classes, target × log p."""
-    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(); .T avoids a copy
+    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(), in their stored order
 
 
 def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) -> np.ndarray:

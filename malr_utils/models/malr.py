@@ -33,11 +33,11 @@ class MALR(EMClassifier):
         logistic regression. It brings its own penalty; the fitted copy is `estimator_`.
     classes : the classes in the order that settles ties; by default the sorted labels.
     reference_class : a class whose weights stay at zero, since equation 6 needs only the
-        differences between classes. By default all are free.
+        differences between classes. With the prior, that moves the fit. By default all are free.
     ties : a tied vote is "split" among its classes, or goes to the "first" in `classes`.
     rows : with "answer", as in equation 14, an item with more answers counts for more.
         With "item", each γ is divided by its item's number of answers, so it does not.
-        In π, every answer counts alike either way.
+        Neither changes the formula for π.
     max_iter, tol : EM stops when the penalised log-likelihood per answer settles, within `tol`.
         With `tol=0` it runs exactly `max_iter` rounds.
     random_state : seeds an `estimator` that has no seed. Nothing else here is random.
@@ -75,7 +75,9 @@ class MALR(EMClassifier):
         self.random_state = random_state
 
     def _start(self, answers: Answers) -> np.ndarray:
-        """The paper says only to start from the vote. γ is the annotator's agreement with it."""
+        """The paper says only to start from the majority vote. Here each answer's first γ is the
+        share of its annotator's answers that match that vote.
+        """
         self.gamma_ = agreement_with_vote(answers, self.ties)
         return self._targets(answers)
 
@@ -118,10 +120,11 @@ class MALR(EMClassifier):
         return self.pi_[answers.annotator]
 
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
-        """Not in the paper. Items × classes: the probability of each training item's true label.
+        """Not in the paper: after EM, `fit` stores each item's likely label in `consensus_`.
 
         By Bayes' rule, the classifier's probability of class k is multiplied by π + (1 - π)/K for
-        each answer that says k, and by (1 - π)/K for each that does not. `voting.py` smooths π.
+        each answer that says k, and by (1 - π)/K for each that does not. `weighted_vote` first
+        moves π a little towards 1/2, so that no single answer can rule a class out.
         """
         return weighted_vote(answers, log_proba, self._pi_by_answer(answers))
 
