@@ -3,7 +3,7 @@
 Arrays have a row for each item and a column for each class. `targets[i, k]` is the weight of
 "item i has class k". For MA-LR, that is the sum of γ over the answers that gave item i class k.
 
-`solver/` finds the best weights: it calls the first three functions at each step of its search. It
+`solver/` finds the best weights by L-BFGS, and calls the first three functions at each step. It
 also penalises large weights, by |w|² / (2 prior_sd²), as the first author's code does. It adds
 the bias, as the weight of a feature that is always 1.
 """
@@ -35,7 +35,7 @@ def normalise(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def weighted_log_likelihood(targets: np.ndarray, log_p: np.ndarray) -> float:
     """The sum that equation 14 maximises: over all items and classes, target × log p."""
-    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(), in their stored order
+    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(), read column by column
 
 
 def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) 
     As printed, the equation sums over the classes too, which gives zero, and has x xᵀ for x.
     """
     residuals = targets - totals[:, None] * p
-    return (X.T @ residuals).T
+    return (X.T @ residuals).T  # residuals.T @ X, in a form that suits a sparse X too
 
 
 def top_class(scores: np.ndarray) -> np.ndarray:

@@ -38,8 +38,8 @@ class EMClassifier(FittedByEM):
             targets, log_likelihood = self._e_step(answers, log_proba)  # for MA-LR, equation 11
 
             objective = log_likelihood - classifier.penalty  # the penalty on large weights
-            # Equation 16 does not maximise equation 12, so EM can cycle: any earlier value counts.
             margin = self.tol * len(answers.label)  # `tol` is per answer
+            # Equation 16 does not maximise equation 12, so EM can cycle. Stop if any value returns.
             self.converged_ = any(abs(objective - past) < margin for past in self.history_)
             self.history_.append(objective)
             if self.converged_:

@@ -34,12 +34,12 @@ class MALR(EMClassifier):
     classes : the classes in the order that settles ties; by default the sorted labels.
     reference_class : a class whose weights stay at zero, since equation 6 needs only the
         differences between classes. With the prior, that moves the fit. By default all are free.
-    ties : a tied vote is "split" among its classes, or goes to the "first" in `classes`.
+    ties : a tie in the starting vote is "split" among its classes, or goes to the "first".
     rows : with "answer", as in equation 14, an item with more answers counts for more.
         With "item", each γ is divided by its item's number of answers, so it does not.
         Neither changes the formula for π.
-    max_iter, tol : EM stops when the penalised log-likelihood per answer settles, within `tol`.
-        With `tol=0` it runs exactly `max_iter` rounds.
+    max_iter, tol : EM stops when the penalised log-likelihood per answer is within `tol` of an
+        earlier round's. With `tol=0` it runs exactly `max_iter` rounds.
     random_state : seeds an `estimator` that has no seed. Nothing else here is random.
 
     After `fit`, `pi_` is each annotator's π, and `gamma_` each answer's γ (equation 11).
@@ -76,7 +76,7 @@ class MALR(EMClassifier):
 
     def _start(self, answers: Answers) -> np.ndarray:
         """The paper says only to start from the majority vote. Here each answer's first γ is the
-        share of its annotator's answers that match that vote.
+        share of its annotator's answers that match that vote. A split tie of two is half a match.
         """
         self.gamma_ = agreement_with_vote(answers, self.ties)
         return self._targets(answers)
@@ -107,7 +107,7 @@ class MALR(EMClassifier):
         pi = self._pi_by_answer(answers)
         p_label = np.exp(log_proba[answers.item, answers.label])  # p_LogReg of each answer
         reliable = pi * p_label + TINY  # TINY avoids 0 / 0 when π is 1 and p rounds to 0
-        guessing = (1 - pi) / len(self.classes_)  # p_Rand is 1/K: equation 7
+        guessing = (1 - pi) / len(answers.classes)  # p_Rand is 1/K: equation 7
         evidence = reliable + guessing  # a factor of equation 9
         self.gamma_ = reliable / evidence  # equation 11
         log_evidence = np.log(evidence)
@@ -122,9 +122,10 @@ class MALR(EMClassifier):
     def _consensus(self, answers: Answers, log_proba: np.ndarray) -> np.ndarray:
         """Not in the paper: after EM, `fit` stores each item's likely label in `consensus_`.
 
-        By Bayes' rule, the classifier's probability of class k is multiplied by π + (1 - π)/K for
-        each answer that says k, and by (1 - π)/K for each that does not. `weighted_vote` first
-        moves π a little towards 1/2, so that no single answer can rule a class out.
+        Suppose that an item has one true class, which every reliable answer gives. By Bayes' rule,
+        the classifier's probability of class k is then multiplied by π + (1 - π)/K for each answer
+        that says k, and by (1 - π)/K for each that does not. `weighted_vote` first moves π a little
+        towards 1/2, so that no single answer can rule a class out.
         """
         return weighted_vote(answers, log_proba, self._pi_by_answer(answers))
 
