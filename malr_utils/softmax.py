@@ -35,14 +35,14 @@ def normalise(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def weighted_log_likelihood(targets: np.ndarray, log_p: np.ndarray) -> float:
     """The sum that equation 14 maximises: over all items and classes, target × log p."""
-    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(), read column by column
+    return float(np.vdot(targets.T, log_p.T))  # (targets * log_p).sum(); by column is faster
 
 
 def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) -> np.ndarray:
     """Equation 17, corrected: for class k, the sum over the answers of γ (tₖ - pₖ) x.
 
-    Over one item's answers, γ tₖ adds up to its target for class k, and γ to its entry in `totals`,
-    which is `targets.sum(axis=1)`. The result has a row for each class, as the weights have.
+    Over one item's answers, γ tₖ adds up to its target for class k, and γ to the item's total.
+    `totals` is `targets.sum(axis=1)`, which the solver keeps. The result has a row for each class.
 
     As printed, the equation sums over the classes too, which gives zero, and has x xᵀ for x.
     """

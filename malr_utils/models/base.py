@@ -39,7 +39,7 @@ class EMClassifier(FittedByEM):
 
             objective = log_likelihood - classifier.penalty  # the penalty on large weights
             margin = self.tol * len(answers.label)  # `tol` is per answer
-            # Equation 16 does not maximise equation 12, so EM can cycle. Stop if any value returns.
+            # Equation 16 does not maximise equation 12, so EM can cycle. Any repeat ends it.
             self.converged_ = any(abs(objective - past) < margin for past in self.history_)
             self.history_.append(objective)
             if self.converged_:
