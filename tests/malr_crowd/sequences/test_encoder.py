@@ -22,7 +22,7 @@ def tiny(give_up, tmp_path, monkeypatch):
         import transformers
     except ImportError:
         give_up("needs the extra `encoder`")
-    monkeypatch.setattr(encoder, "data_dir", lambda: tmp_path)
+    monkeypatch.setattr("malr_crowd.labelling.encoder.data_dir", lambda: tmp_path)
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     pieces += [start + letter for letter in string.ascii_lowercase for start in ("", "##")]
     files.write(tmp_path / "bert/vocab.txt", "\n".join(pieces))
