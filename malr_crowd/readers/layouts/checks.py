@@ -157,9 +157,9 @@ def without_summary(t: Table, r: Reading) -> list[Reading]:
 
 def with_strays(t: Table, r: Reading) -> list[Reading]:
     strays = {*propose.strays(t, r.columns), *r.columns}
-    return (
-        _rivals(r, [[name for name in t.free if name in strays]]) if strays != {*r.columns} else []
-    )
+    if strays == {*r.columns}:
+        return []
+    return _rivals(r, [[name for name in t.free if name in strays]])
 
 
 def rows_are_people(t: Table, r: Reading) -> bool:

@@ -208,16 +208,10 @@ def counts(t: Table) -> Iterator[Reading]:
         if len(columns) > 1:
             yield Reading("counts", items, None, columns)
     first, *others = t.frame.columns
-    if (
-        not t.request.layout
-        and t.n <= min(len(others), MOST_CLASS_COLUMNS)
-        and t.groups(first) == t.n
-    ):
-        columns = tallies(t, others[:MOST_CLASS_COLUMNS])
-        flags = {
-            "label": first,
-            "ignore": [c for c in others[:MOST_CLASS_COLUMNS] if c not in columns],
-        }
+    candidates = others[:MOST_CLASS_COLUMNS]
+    if not t.request.layout and t.n <= len(candidates) and t.groups(first) == t.n:
+        columns = tallies(t, candidates)
+        flags = {"label": first, "ignore": [c for c in candidates if c not in columns]}
         also = f" (turned: each row is the class in {listing([first])})"
         if len(columns) > 1:
             yield Reading("counts", [], None, columns, flags, also)

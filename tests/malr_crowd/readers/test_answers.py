@@ -220,8 +220,10 @@ def test_wide_tables_with_and_without_header_and_item_column(read, labels, ids, 
     )
     cells = np.where(rng.random((30, 4)) < 0.8, cells.astype(str), "").tolist()
     items = [(ids or "{}").format(number) for number in range(1, 31)]
-    rows = [[item] * bool(ids) + row for item, row in zip(items, cells, strict=True)]
-    answers = read(as_csv(([[""] * bool(ids) + header] if header else []) + rows))
+    rows = [[item, *row] if ids else row for item, row in zip(items, cells, strict=True)]
+    if header:
+        rows.insert(0, ["", *header] if ids else header)
+    answers = read(as_csv(rows))
     people = header or range(1 + bool(ids), 5 + bool(ids))
     assert {tuple(map(str, triple)) for triple in triples(answers)} == {
         (item, str(who), label)
