@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 PARTS = (
-    *("solver", "activeml", "consensus", "growth", "reading", "text", "labeller"),
+    *("solver", "embeddings", "activeml", "consensus", "growth", "reading", "text", "labeller"),
     *("spans", "teams", "advice", "forecast", "activelab", "parts"),
 )
 

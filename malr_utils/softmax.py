@@ -47,7 +47,7 @@ def gradient(X: Matrix, targets: np.ndarray, totals: np.ndarray, p: np.ndarray) 
     As printed, the equation sums over the classes too, which gives zero, and has x xᵀ for x.
     """
     residuals = targets - totals[:, None] * p
-    return (X.T @ residuals).T  # residuals.T @ X, in a form that suits a sparse X too
+    return residuals.T @ X
 
 
 def top_class(scores: np.ndarray) -> np.ndarray:

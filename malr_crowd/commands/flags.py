@@ -78,6 +78,7 @@ def reproduce(parser: argparse.ArgumentParser) -> None:
 def fetch(parser: argparse.ArgumentParser) -> None:
     """Download and verify the public data, about 140 MB."""
     parser.add_argument("--brief", action="store_true", help="one line on each missing set")
+    parser.add_argument("--all", action="store_true", help="also eight crowds with features: 17 MB")
 
 
 def _add_format_flags(parser: argparse.ArgumentParser) -> None:

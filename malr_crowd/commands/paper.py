@@ -2,17 +2,19 @@
 
 import argparse
 
-from malr_utils.data.registry import REGISTRY, DataUnavailable, find_missing
+from malr_utils.data.registry import FOLDERS, REGISTRY, USUAL_FOLDERS, DataUnavailable, find_missing
 from malr_utils.files import data_dir
 
 
 def fetch(args: argparse.Namespace) -> None:
-    if missing := find_missing():
+    folders = FOLDERS if args.all else USUAL_FOLDERS
+    if missing := find_missing(folders):
         headline = f"Data is missing for {', '.join(missing)}."
         if args.brief:
             raise DataUnavailable("\n  ".join([headline, *(e.cause for e in missing.values())]))
         raise DataUnavailable("\n\n".join([headline, *map(str, missing.values())]))
-    print(f"All {len(REGISTRY)} files are in {data_dir()}, and their checksums are right.")
+    n_files = sum(name.startswith(folders) for name in REGISTRY)
+    print(f"All {n_files} files are in {data_dir()}, and their checksums are right.")
 
 
 def reproduce(args: argparse.Namespace) -> None:

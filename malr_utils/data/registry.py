@@ -63,6 +63,8 @@ FOLDERS = (
     *dict.fromkeys(name.split("/")[0] for name in REGISTRY if not name.startswith("gtzan/")),
     *("gtzan/features", "gtzan/genres"),
 )
+# The other would double the requests to GitHub, and only one slow study needs it.
+USUAL_FOLDERS = tuple(folder for folder in FOLDERS if folder != "with_features")
 
 
 def fetch(file: str | Remote) -> Path:
@@ -124,7 +126,7 @@ def why_missing(prefix: str) -> DataUnavailable | None:
     return None
 
 
-def find_missing(folders: Collection[str] = FOLDERS) -> dict[str, DataUnavailable]:
+def find_missing(folders: Collection[str]) -> dict[str, DataUnavailable]:
     """Fetch `folders`, the paper's first in case a host limits us. Says why any is missing."""
     reasons = {folder: why_missing(folder) for folder in sorted(folders, key=FOLDERS.index)}
     return {folder: reason for folder, reason in reasons.items() if reason}

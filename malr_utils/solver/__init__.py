@@ -3,6 +3,7 @@
 `softmax.py` has the formulas. Here is how to evaluate them cheaply, and `lbfgs.py` takes the steps.
 """
 
+from contextlib import suppress
 from functools import cache
 from typing import Self
 
@@ -12,12 +13,14 @@ from scipy.sparse.linalg import LinearOperator
 
 from malr_utils import softmax
 from malr_utils.softmax import Matrix
-from malr_utils.solver.hessian import Curvature
-from malr_utils.solver.lbfgs import LBFGS
+from malr_utils.solver.hessian import Curvature, inverse, inverse_by_class
+from malr_utils.solver.lbfgs import LBFGS, Preconditioner
 
 TOLERANCE = 1e-9  # stop when a full step would lower the loss by less than this
-# With more weights than this, or more items × weights², only the Hessian's diagonal is formed.
+# The whole Hessian is formed up to so many weights, and so many items × weights².
 MAX_HESSIAN_SIZE, MAX_HESSIAN_COST = 1_500, 2e11
+# Beyond that, dense features get one block of it for each class, and others only its diagonal.
+MAX_BLOCK_CELLS = 50_000_000  # 200 MB: ten classes of 2,200 features
 
 
 class SoftmaxSolver:
@@ -38,8 +41,15 @@ class SoftmaxSolver:
         self.precision = prior_sd**-2.0
         self.basis = _class_basis(n_classes, reference)
         self._against_last = self.basis[:-1] - self.basis[-1]
-        size = (n_classes - 1) * (X.shape[1] + 1)
-        self.has_hessian = size <= MAX_HESSIAN_SIZE and X.shape[0] * size**2 <= MAX_HESSIAN_COST
+        n_items, width = X.shape[0], X.shape[1] + 1
+        size = (n_classes - 1) * width
+        self.has_hessian = size <= MAX_HESSIAN_SIZE and n_items * size**2 <= MAX_HESSIAN_COST
+        blocks_fit = not sparse.issparse(X) and n_classes * width**2 <= MAX_BLOCK_CELLS
+        self.has_blocks = blocks_fit and not self.has_hessian
+        # What a new preconditioner costs, in steps. The divisors were measured.
+        self.patience = 5 + size // 40
+        if self.has_blocks:  # summing over the items, and then factorising
+            self.patience = 5 + (width + width**2 // n_items) // 25
         self.X = WithOnes(X) if sparse.issparse(X) and not self.has_hessian else with_ones(X)
         self._curvature = Curvature(self.X, self.basis)
         self._optimiser = LBFGS()
@@ -59,7 +69,7 @@ class SoftmaxSolver:
         """
         self.theta = theta
         against_last = self._against_last @ theta.reshape(len(self._against_last), -1)
-        self._scores[:, :-1] = self.X @ against_last.T
+        self._scores[:, :-1] = (against_last @ self.X.T).T  # twice as fast as X @ its transpose
         self._p, self._log_denominator = softmax.normalise(self._scores)
 
     def set_targets(self, targets: np.ndarray) -> None:
@@ -94,6 +104,20 @@ class SoftmaxSolver:
 
     def hessian_diagonal(self) -> np.ndarray:
         return self._curvature.diagonal(self._p.T, self._totals, self.precision)
+
+    def preconditioner(self, is_first: bool) -> Preconditioner:
+        """Multiplies by roughly the inverse of the Hessian.
+
+        An easy problem is solved before blocks would pay, so the first is then the diagonal.
+        """
+        with suppress(linalg.LinAlgError):  # rounding can spoil a Cholesky factor
+            if self.has_hessian:
+                return inverse(self.hessian())
+            if self.has_blocks and not is_first:
+                blocks = self._curvature.blocks(self._p.T, self._totals, self.precision)
+                return inverse_by_class(blocks, self.basis)
+        diagonal = self.hessian_diagonal()
+        return lambda vector: vector / diagonal
 
 
 @cache

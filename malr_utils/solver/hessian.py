@@ -5,11 +5,14 @@ n pₖ pₗ x xᵀ, where n is the item's total weight. Minus that matrix is blo
 and each row of blocks sums to zero. The matrices are symmetric, so only a triangle is kept.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
+from scipy.linalg.blas import dtrsv, strsv
+from scipy.linalg.lapack import dpotrf, spotrf
 
 from malr_utils.softmax import Matrix
+from malr_utils.solver.lbfgs import Preconditioner
 
 MAX_SINGLE_PRECISION_RATIO = 1e7  # of the data's curvature to the prior's; more would drown it
 MAX_KEPT_PRODUCTS = 2_000_000  # 8 MB
@@ -31,15 +34,14 @@ class Curvature:
 
     def matrix(self, p: np.ndarray, totals: np.ndarray, precision: float) -> np.ndarray:
         (K, n_free), width = self.basis.shape, self.X.shape[1]
-        is_mild = totals @ self._row_peaks < MAX_SINGLE_PRECISION_RATIO * precision
-        root = np.sqrt(totals) * (p + 1e-12)  # the floor avoids denormal numbers, which are slow
-        root = root.astype(np.float32 if is_mild else float)
+        root = self._root(p, totals, precision)
         first, second = _pairs(K)
         n_products = len(totals) * max(width * (width + 1) // 2, len(first))
-        if is_mild and K > 2 and n_products <= MAX_KEPT_PRODUCTS:
+        if root.dtype == np.float32 and K > 2 and n_products <= MAX_KEPT_PRODUCTS:
             sums = self._sums_at_once(root[first] * root[second])
         else:
-            sums = self._sums_pair_by_pair(root)
+            sums = self._sums([(root[k], root[j]) for k, j in zip(first, second, strict=True)])
+            sums = sums.reshape(len(sums), -1).take(_triangle(width), axis=1)
 
         blocks = np.zeros((K, K, sums.shape[1]), sums.dtype)
         blocks[first, second] = blocks[second, first] = -sums
@@ -47,8 +49,22 @@ class Curvature:
         basis = self.basis.T.astype(sums.dtype)
         free = basis @ (basis @ blocks.reshape(K, -1)).reshape(n_free, K, -1)
         hessian = free.take(_places(width), axis=2).swapaxes(1, 2).reshape(n_free * width, -1)
-        hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + 1e-12) + precision
+        _add_prior(hessian, precision)
         return hessian
+
+    def blocks(self, p: np.ndarray, totals: np.ndarray, precision: float) -> np.ndarray:
+        """Block (k, k) for each class: the sum over the items of n pₖ (1 - pₖ) x xᵀ."""
+        own, others = self._root(p, totals, precision), self._root(1 - p, totals, precision)
+        blocks = self._sums(list(zip(own, others, strict=True)))
+        for block in blocks:
+            _add_prior(block, precision)
+        return blocks
+
+    def _root(self, p: np.ndarray, totals: np.ndarray, precision: float) -> np.ndarray:
+        """√n p, in single precision where that is safe."""
+        is_mild = totals @ self._row_peaks < MAX_SINGLE_PRECISION_RATIO * precision
+        root = np.sqrt(totals) * (p + 1e-12)  # the floor avoids denormal numbers, which are slow
+        return root.astype(np.float32 if is_mild else float)
 
     def _sums_at_once(self, weights: np.ndarray) -> np.ndarray:
         """BLAS copies a large factor before it multiplies, so go by slices that it will not."""
@@ -56,16 +72,18 @@ class Curvature:
         starts = range(0, len(self._products), step)
         return np.concatenate([self._products[a : a + step] @ weights.T for a in starts]).T
 
-    def _sums_pair_by_pair(self, root: np.ndarray) -> np.ndarray:
-        (n_items, width), (first, second) = self.X.shape, _pairs(len(root))
-        sums = np.zeros((len(first), width, width), root.dtype)
+    def _sums(self, pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        """For each pair of vectors a and b, the sum over the items of a b x xᵀ."""
+        (n_items, width), dtype = self.X.shape, pairs[0][0].dtype
+        sums = np.zeros((len(pairs), width, width), dtype)
         for start in range(0, n_items, CHUNK):
-            rows, chunk = self.X[start : start + CHUNK], root[:, start : start + CHUNK]
-            rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).T.astype(root.dtype)
-            for total, k, j in zip(sums, first, second, strict=True):
-                weighted = rows * np.sqrt(chunk[k] * chunk[j])
+            chunk = slice(start, start + CHUNK)
+            rows = self.X[chunk]
+            rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).T.astype(dtype)
+            for total, (a, b) in zip(sums, pairs, strict=True):
+                weighted = rows * np.sqrt(a[chunk] * b[chunk])
                 total += weighted @ weighted.T
-        return sums.reshape(len(sums), -1).take(_triangle(width), axis=1)
+        return sums
 
     @cached_property
     def _products(self) -> np.ndarray:
@@ -79,8 +97,35 @@ class Curvature:
 
     @cached_property
     def _row_peaks(self) -> np.ndarray:
-        peaks = abs(self.X).max(axis=1)
-        return np.ravel(peaks if isinstance(peaks, np.ndarray) else peaks.toarray()) ** 2
+        ends = self.X.min(axis=1), self.X.max(axis=1)  # abs(X) would be a copy of X
+        low, high = (end if isinstance(end, np.ndarray) else end.toarray() for end in ends)
+        return np.ravel(np.maximum(-low, high)) ** 2
+
+
+def inverse(matrix: np.ndarray) -> Preconditioner:
+    """A function that multiplies by the inverse of `matrix`, which its Cholesky factor replaces."""
+    cholesky, solve = (spotrf, strsv) if matrix.dtype == np.float32 else (dpotrf, dtrsv)
+    factor, failed = cholesky(matrix.T, lower=True, overwrite_a=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError
+    by_factor = partial(solve, factor, lower=1)
+    return lambda vector: by_factor(by_factor(vector), trans=1).astype(float)
+
+
+def inverse_by_class(blocks: np.ndarray, basis: np.ndarray) -> Preconditioner:
+    """The same for one block a class, as if no class's weights bore on another's."""
+    inverses = [inverse(block) for block in blocks]
+
+    def multiply(vector: np.ndarray) -> np.ndarray:
+        by_class = basis @ vector.reshape(basis.shape[1], -1)
+        solved = [by_inverse(row) for by_inverse, row in zip(inverses, by_class, strict=True)]
+        return np.ravel(basis.T @ solved)
+
+    return multiply
+
+
+def _add_prior(matrix: np.ndarray, precision: float) -> None:
+    matrix.flat[:: len(matrix) + 1] = matrix.diagonal() * (1 + 1e-12) + precision
 
 
 @lru_cache(8)

@@ -3,12 +3,10 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg.blas import daxpy, ddot, dtrsv, strsv
-from scipy.linalg.lapack import dpotrf, spotrf
+from scipy.linalg.blas import daxpy, ddot
 from sklearn.exceptions import ConvergenceWarning
 
 MAX_STEPS = 5_000
@@ -24,13 +22,13 @@ class ConvexProblem(Protocol):
     """A loss and its derivatives, at the parameters `theta`."""
 
     theta: np.ndarray
-    has_hessian: bool  # False if only its diagonal is affordable
+    has_hessian: bool  # False if the preconditioner has only a part of it
+    patience: int  # a new preconditioner costs about as much as so many steps
 
     def set_parameters(self, theta: np.ndarray) -> None: ...
     def loss(self) -> float: ...
     def gradient(self) -> np.ndarray: ...
-    def hessian(self) -> np.ndarray: ...
-    def hessian_diagonal(self) -> np.ndarray: ...
+    def preconditioner(self, is_first: bool) -> Preconditioner: ...
 
 
 class LBFGS:
@@ -41,15 +39,15 @@ class LBFGS:
     def minimise(self, problem: ConvexProblem, tolerance: float) -> None:
         """Leave `problem` where a full step would lower its loss by less than `tolerance`."""
         loss, gradient = problem.loss(), problem.gradient()
-        # The first steps go most of the way, so the Hessian is renewed after them. Another costs
-        # about as much as `patience` steps, and close to the end the old one will do.
-        patience = 5 + problem.theta.size // 40
+        patience = problem.patience
         history: deque[Move] = deque(maxlen=MEMORY)
         slope = -np.inf
         for step in range(MAX_STEPS):
+            # The first steps go most of the way, so the Hessian is renewed after them. Close to
+            # the end, the old one will do.
             is_due = step % patience == patience // 2 and (step > patience or -slope > FAR)
             if self.precondition is None or is_due:
-                self.precondition = _inverse_hessian(problem)
+                self.precondition = problem.preconditioner(is_first=self.precondition is None)
                 history.clear()
             direction = _direction(gradient, history, self.precondition, not problem.has_hessian)
             slope = ddot(gradient, direction)
@@ -75,7 +73,7 @@ def _direction(
         alphas.append(ddot(moved, direction) / curvature)
         direction = daxpy(change, direction, a=-alphas[-1])
     direction = precondition(direction)
-    if history and rescale:  # a diagonal has the wrong scale
+    if history and rescale:  # a part of the Hessian has the wrong scale
         _, change, curvature = history[-1]
         direction *= curvature / ddot(change, precondition(change))
     for moved, change, curvature in history:
@@ -93,18 +91,3 @@ def _line_search(problem: ConvexProblem, direction: np.ndarray, loss: float, slo
             return new_loss
         length *= 0.3
     raise ValueError("The features are too large to fit. Standardise them.")
-
-
-def _inverse_hessian(problem: ConvexProblem) -> Preconditioner:
-    """A function that multiplies by the inverse of the Hessian, or else of its diagonal."""
-    if problem.has_hessian:
-        hessian = problem.hessian()
-        diagonal = hessian.diagonal().copy()
-        cholesky, solve = (spotrf, strsv) if hessian.dtype == np.float32 else (dpotrf, dtrsv)
-        factor, failed = cholesky(hessian.T, lower=True, overwrite_a=True, clean=False)
-        if not failed:
-            by_factor = partial(solve, factor, lower=1)
-            return lambda vector: by_factor(by_factor(vector), trans=1).astype(float)
-    else:
-        diagonal = problem.hessian_diagonal()
-    return lambda vector: vector / diagonal

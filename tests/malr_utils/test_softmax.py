@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from malr_utils.solver import SoftmaxSolver, hessian
@@ -39,12 +40,17 @@ def test_gradient_and_hessian_match_finite_differences(seed, K, reference):
         np.testing.assert_allclose(at(theta, derivative), numerical, atol=1e-3)
 
 
-@pytest.mark.parametrize("hessian_size", [1500, 0], ids=["hessian", "diagonal"])
+@pytest.mark.parametrize(
+    "limits",
+    [{}, {"HESSIAN_SIZE": 0}, {"HESSIAN_SIZE": 0, "BLOCK_CELLS": 0}],
+    ids=["hessian", "blocks", "diagonal"],
+)
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, sparse.csr_matrix])
 @pytest.mark.parametrize(("K", "reference", "C"), [(4, None, 4), (2, 0, 4), (2, None, 8)])
-def test_reaches_scikit_learns_optimum(K, reference, C, container, hessian_size, monkeypatch):
+def test_reaches_scikit_learns_optimum(K, reference, C, container, limits, monkeypatch):
     # For two classes scikit-learn has one vector; two free ones halve the penalty on their gap.
-    monkeypatch.setattr("malr_utils.solver.MAX_HESSIAN_SIZE", hessian_size)
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"malr_utils.solver.MAX_{name}", limit)
     X, targets, _ = problem(0, K=K)
     solver = SoftmaxSolver(container(X), K, 2.0, reference).fit(targets)
     np.testing.assert_allclose(np.exp(solver.log_proba), sklearn_proba(X, targets, C), atol=2e-5)
@@ -65,6 +71,24 @@ def test_both_ways_to_the_hessian_agree(container, monkeypatch):
     monkeypatch.setattr(hessian, "MAX_KEPT_PRODUCTS", 0)
     np.testing.assert_allclose(solver.hessian(), at_once, atol=1e-2)
     np.testing.assert_allclose(solver.hessian_diagonal(), at_once.diagonal(), rtol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1, 1e4], ids=["single precision", "double"])
+def test_a_block_for_each_class_is_the_hessians_and_shortens_the_search(scale, monkeypatch):
+    X, targets, rng = problem(6, n=300, d=40, K=4)
+    X = scale * X @ (rng.normal(size=(40, 40)) * np.logspace(0, -2, 40)[:, None])
+    whole = SoftmaxSolver(X, 4, 2.0, reference=3).fit(targets)
+    blocks = whole._curvature.blocks(whole._p.T, whole._totals, whole.precision)
+    expected = np.einsum("kakb->kab", whole.hessian().reshape(3, 41, 3, 41))
+    np.testing.assert_allclose(blocks[:3], expected, atol=1e-2 * scale**2)
+
+    monkeypatch.setattr("malr_utils.solver.MAX_HESSIAN_SIZE", 0)
+    monkeypatch.setattr("malr_utils.solver.lbfgs.MAX_STEPS", 40)
+    by_blocks = SoftmaxSolver(X, 4, 2.0, reference=3).fit(targets)
+    np.testing.assert_allclose(by_blocks.log_proba, whole.log_proba, atol=1e-4)
+    monkeypatch.setattr("malr_utils.solver.MAX_BLOCK_CELLS", 0)
+    with pytest.warns(ConvergenceWarning):
+        SoftmaxSolver(X, 4, 2.0, reference=3).fit(targets)
 
 
 def test_huge_scores_do_not_overflow():

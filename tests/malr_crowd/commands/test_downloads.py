@@ -49,8 +49,11 @@ def test_everything_comes_in_under_40_requests(github, tmp_path, dead, n_request
         del github.files[path]
     assert main(["reproduce", "--out", str(tmp_path / "out")]) == 0
     assert main(["fetch", "--brief"]) == 0  # all that `make test` downloads
-    assert all((data_dir() / name).is_file() for name in REGISTRY)
     assert github.spent() == n_requests < 40
+    for name in REGISTRY:
+        assert (data_dir() / name).is_file() != name.startswith("with_features")
+    assert main(["fetch", "--all"]) == 0
+    assert all((data_dir() / name).is_file() for name in REGISTRY)
 
 
 def test_a_long_outage_is_reported_with_its_time(github, capsys):
