@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from malr_utils.files import atomic, checkout
@@ -50,6 +51,7 @@ CONDITIONS = {
     "n_annotators": "Annotators",
     "answers_per_item": "Answers an item",
 }
+ROW_NAMES = {"dataset": CONDITIONS["dataset"], "features": "Features"} | CONDITIONS
 SWEEPS = ("p_label", "n_annotators", "answers_per_item")
 SCORE_NAMES = {"roc_auc": "AUC", "neg_": "negative ", "f1": "F1", "_": " "}
 
@@ -105,6 +107,17 @@ def save_figure(figure: "Figure", name: str, folder: Path) -> None:
         figure.savefig(scratch, metadata={"CreationDate": None})
 
 
+def varying_names(table: pd.DataFrame) -> pd.DataFrame:
+    """The conditions in which the rows differ, as text, under their headings."""
+    names = pd.DataFrame(index=table.index)
+    for key, heading in ROW_NAMES.items():
+        if key in table and table[key].nunique(dropna=False) > 1:
+            text = [f"{value:g}" if isinstance(value, float) else value for value in table[key]]
+            blank = "all" if key == "answers_per_item" else "default"
+            names[heading] = np.where(table[key].isna(), blank, np.array(text, str))
+    return names
+
+
 def metric_label(metric: str) -> str:
     """As in "Test AUC" for "test_roc_auc"."""
     if metric == "rmse":
@@ -119,7 +132,7 @@ def metric_label(metric: str) -> str:
 
 def metric_range(metric: str) -> tuple[float, float]:
     """What the metric can be. With few repeats, a t interval would run past that."""
-    if metric in ("rmse", "train_acc", "test_acc"):
+    if metric in ("rmse", "train_acc", "test_acc", "consensus_acc"):
         return 0, 100
     if re.match("(train|test)_neg_", metric):
         return -math.inf, 0

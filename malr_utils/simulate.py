@@ -1,8 +1,12 @@
 """Simulated annotators, as in section 5.1. Classes are numbered 0 to K - 1."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+
+from malr_utils.answers import Answers
 
 
 def label_flips(
@@ -45,12 +49,13 @@ def resize(draw: Callable[[], np.ndarray], n_annotators: int) -> np.ndarray:
     return np.stack(crowds)[nth_of_kind, :, kinds].T
 
 
-def keep_per_item(labels: np.ndarray, n_answers: int, rng: np.random.Generator) -> np.ndarray:
-    """Keep `n_answers` of each item's answers, chosen at random; the rest become NaN."""
-    if n_answers > labels.shape[1]:
-        raise ValueError(f"{labels.shape[1]} annotators cannot give {n_answers} answers an item.")
-    turn = (rng.random(labels.shape) + np.isnan(labels)).argsort().argsort()  # gaps come last
-    return np.where(turn < n_answers, labels, np.nan)
+def keep_per_item(answers: Answers, n_answers: int, turn: np.ndarray) -> Answers:
+    """Each item's first `n_answers` answers, or all that it has. `turn` orders the answers."""
+    if n_answers > (n_annotators := len(answers.annotators)):
+        raise ValueError(f"{n_annotators} annotators cannot give {n_answers} answers an item.")
+    kept = pd.Series(turn).groupby(answers.item).rank("first").to_numpy() <= n_answers
+    item, annotator, label = answers.item[kept], answers.annotator[kept], answers.label[kept]
+    return replace(answers, item=item, annotator=annotator, label=label)
 
 
 def hide(labels: np.ndarray, p_label: float, rng: np.random.Generator) -> np.ndarray:

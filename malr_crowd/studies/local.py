@@ -13,8 +13,9 @@ from malr_utils.experiments import settings as s
 from malr_utils.experiments.methods import Split, fit_and_score
 from malr_utils.experiments.paired import mean_interval
 from malr_utils.experiments.parallel import run_tasks
+from malr_utils.experiments.real import as_split
 from malr_utils.experiments.simulation import generator, load_numbers
-from malr_utils.experiments.table3 import as_split, load_paper_features
+from malr_utils.experiments.table3 import load_paper_features
 from malr_utils.solver import SoftmaxSolver
 
 SPECIALISTS, TURK = "specialists", "Turk workers"
@@ -81,7 +82,7 @@ def on_simulated_crowds(
 
 def on_turk(dataset: str) -> pd.DataFrame:
     """Paired by item."""
-    right = right_answers(as_split(dataset, load_paper_features(dataset)), s.TURK, dataset)
+    right = right_answers(as_split(load_paper_features(dataset)), s.TURK, dataset)
     return paired(right.assign(crowd=TURK, dataset=dataset))
 
 

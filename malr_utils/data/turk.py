@@ -15,13 +15,17 @@ NOT_IN_TEST_SET = [3203, 5608, 7509, 9104, 9508, 9801]
 
 @dataclass(frozen=True)
 class TurkData:
-    """Inputs and gold labels by item. `answers` follows the rows of `train`."""
+    """Inputs and gold labels by item. `answers` follows the rows of `train`.
+
+    With None for `test` and `test_gold`, `compare_turk` cross-validates.
+    """
 
     train: pd.DataFrame
     test: pd.DataFrame
     train_gold: pd.Series
     test_gold: pd.Series
     answers: Answers
+    paper: str = ""  # "sentiment" or "music" on the paper's own crowds, which keep its settings
 
 
 def load_sentences() -> pd.DataFrame:
@@ -42,10 +46,10 @@ def load_sentiment() -> TurkData:
     sentences = load_sentences()
     given = pd.read_csv(fetch("sentiment/SP.csv"), names=["worker", "item", "answer", "gold"])
     labels = given["answer"].map({1: "pos", 0: "neg"})
-    answers = Answers.from_columns(given["item"], _pseudonyms(given["worker"]), labels)
+    answers = Answers.from_columns(given["item"], pseudonyms(given["worker"]), labels)
     train = sentences.loc[answers.items]
     test = sentences.drop(index=[*train.index, *NOT_IN_TEST_SET])
-    return _split(train, test, "gold", answers)
+    return _split("sentiment", train, test, "gold", answers)
 
 
 def load_music() -> TurkData:
@@ -58,17 +62,19 @@ def load_music() -> TurkData:
     )
     given = pd.read_csv(fetch("music/mturk_answers.csv"))
     clips = given["Input.song"].str.removesuffix(".mp3")
-    workers = _pseudonyms(given["WorkerID"])
+    workers = pseudonyms(given["WorkerID"])
     answers = Answers.from_columns(clips, workers, given["Answer.pred_label"])
-    return _split(train, test, "class", answers)
+    return _split("music", train, test, "class", answers)
 
 
-def _split(train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers) -> TurkData:
+def _split(
+    name: str, train: pd.DataFrame, test: pd.DataFrame, gold: str, answers: Answers
+) -> TurkData:
     inputs = train.drop(columns=gold), test.drop(columns=gold)
-    return TurkData(*inputs, train[gold], test[gold], answers.align(train.index))
+    return TurkData(*inputs, train[gold], test[gold], answers.align(train.index), name)
 
 
-def _pseudonyms(workers: pd.Series) -> list[str]:
+def pseudonyms(workers: pd.Series) -> list[str]:
     """w001, w002, … in the order of the ids: the files hold real Mechanical Turk ids."""
     return [f"w{code + 1:03d}" for code in pd.factorize(workers, sort=True)[0]]
 
@@ -97,7 +103,7 @@ def load_authors_lsa(folder: Path | str) -> TurkData:
     (train, train_gold), (test, test_gold) = _features(paths["gold"]), _features(paths["test"])
     given = _read(paths["mturk"], ["id", "annotator", "class"])
     answers = Answers.from_columns(given["id"], given["annotator"], given["class"])
-    return TurkData(train, test, train_gold, test_gold, answers.align(train.index))
+    return TurkData(train, test, train_gold, test_gold, answers.align(train.index), "sentiment")
 
 
 def _features(path: Path) -> tuple[pd.DataFrame, pd.Series]:

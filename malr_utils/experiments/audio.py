@@ -71,4 +71,4 @@ def _music_with(features: pd.DataFrame) -> TurkData:
     in_train, in_test = (part.index.isin(features.index) for part in (music.train, music.test))
     train, test = features.loc[music.train.index[in_train]], features.loc[music.test.index[in_test]]
     gold = music.train_gold[in_train], music.test_gold[in_test]
-    return TurkData(train, test, *gold, music.answers[in_train])
+    return TurkData(train, test, *gold, music.answers[in_train], music.paper)

@@ -1,4 +1,4 @@
-"""The folds of a repeated cross-validation, each with its simulated answers."""
+"""The folds of a repeated cross-validation, and the simulated answers on each."""
 
 import warnings
 import zlib
@@ -60,6 +60,27 @@ def generator(*key: object, seed: int = 0) -> np.random.Generator:
     return np.random.default_rng([s.SEED + seed, *(zlib.crc32(str(part).encode()) for part in key)])
 
 
+def seed_key_of(y: np.ndarray) -> str:
+    """A checksum of the labels, whatever the classes are called."""
+    return str(zlib.crc32(pd.factorize(y)[0].astype("<i4").tobytes()))
+
+
+def counts(name: str, values: Sequence[int]) -> list[int]:
+    """The values of a sweep, checked and in order."""
+    numbers = np.unique(values)
+    if numbers.dtype.kind not in "iu" or not len(numbers) or numbers[0] < 1:
+        raise ValueError(f"{name} must list whole numbers from 1, not {values}.")
+    return numbers.tolist()
+
+
+def fold_rows(y: np.ndarray, seed_key: str, repeat: int, folds: int, seed: int) -> list[tuple]:
+    """The training rows and the test rows of each fold, stratified by `y`."""
+    shuffle = int(generator(seed_key, repeat, seed=seed).integers(2**32))
+    with warnings.catch_warnings():  # Annealing has a class of 8, so two folds test none of it
+        warnings.filterwarnings("ignore", "The least populated class")
+        return list(StratifiedKFold(folds, shuffle=True, random_state=shuffle).split(y, y))
+
+
 def splits(
     dataset: Dataset,
     simulator: Simulator,
@@ -72,21 +93,14 @@ def splits(
     X, y, data = dataset
     K = y.max() + 1
     crowd = "your simulator" if callable(simulator) else simulator
-    shuffle = int(generator(data, repeat, seed=design.seed).integers(2**32))
-    with warnings.catch_warnings():  # Annealing has a class of 8, so two folds test none of it
-        warnings.filterwarnings("ignore", "The least populated class")
-        folds = list(StratifiedKFold(design.folds, shuffle=True, random_state=shuffle).split(X, y))
-    for fold, (train, test) in enumerate(folds):
+    for fold, (train, test) in enumerate(fold_rows(y, data, repeat, design.folds, design.seed)):
         scaled = StandardScaler().fit(X[train]).transform(X)
         split = (scaled[train], scaled[test]) if scale else (X[train], X[test])
         X_train, X_test = _without_redundancy(*split) if rotate else split
         draw = _crowd(simulator, scaled[train], y[train], K, design.noise)
         for point in design.points():
             rng = generator(data, crowd, repeat, fold, point["p_label"], seed=design.seed)
-            labels = _labels_at(draw, rng, **point)
-            given = np.nonzero(~np.isnan(labels))
-            names = pd.RangeIndex(len(train)), pd.RangeIndex(labels.shape[1]), np.arange(K)
-            answers = Answers(given[0], given[1], labels[given].astype(int), *names, aligned=True)
+            answers = _answers_at(draw, K, rng, **point)
             yield point, Split(X_train, X_test, y[train], y[test], answers)
 
 
@@ -109,17 +123,23 @@ def _checked(labels: np.ndarray, n_items: int, K: int) -> np.ndarray:
     return labels
 
 
-def _labels_at(
+def _answers_at(
     draw: Draw,
+    K: int,
     rng: np.random.Generator,
     p_label: float,
     n_annotators: int | None = None,
     answers_per_item: int | None = None,
-) -> np.ndarray:
-    """Items × annotators at one point of a sweep: hire the crowd, then thin its answers."""
+) -> Answers:
+    """At one point of a sweep: hire the crowd, then thin its answers."""
     labels = simulate.resize(partial(draw, rng), n_annotators) if n_annotators else draw(rng)
     labels = simulate.hide(labels, p_label, rng)
-    return simulate.keep_per_item(labels, answers_per_item, rng) if answers_per_item else labels
+    given = np.nonzero(~np.isnan(labels))
+    names = pd.RangeIndex(labels.shape[0]), pd.RangeIndex(labels.shape[1]), np.arange(K)
+    answers = Answers(given[0], given[1], labels[given].astype(int), *names, aligned=True)
+    if answers_per_item is None:
+        return answers
+    return simulate.keep_per_item(answers, answers_per_item, rng.random(labels.shape)[given])
 
 
 def _without_redundancy(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,15 +4,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from numbers import Real
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics import get_scorer
+from sklearn.preprocessing import StandardScaler
 
 from malr_utils.answers import Answers
 from malr_utils.experiments import settings as s
+from malr_utils.experiments.penalty import tuned_prior_sd
 from malr_utils.models.base import EMClassifier
 from malr_utils.models.interface import sort_order
 from malr_utils.softmax import Matrix
@@ -43,6 +46,11 @@ class Split(NamedTuple):
     test_gold: np.ndarray
     answers: Answers
 
+    def standardised(self) -> "Split":
+        """By the training items. Sparse features are not centred, which would fill them in."""
+        scaler = StandardScaler(with_mean=isinstance(self.train, np.ndarray)).fit(self.train)
+        return self._replace(train=scaler.transform(self.train), test=scaler.transform(self.test))
+
 
 class Outcome(NamedTuple):
     """How one method did. The parts are "train", "test" and, if it leaves one, "consensus"."""
@@ -51,6 +59,13 @@ class Outcome(NamedTuple):
     labels: dict[str, np.ndarray]  # by part: its class for each item
     right: dict[str, np.ndarray]  # by part: whether that is right, for each item with gold
     scores: dict[str, float]  # by column, such as "test_acc" or "train_f1"
+
+    @property
+    def prior_sd(self) -> float:
+        """The σ of its logistic regression, or NaN if it has none."""
+        value = getattr(self.model, "prior_sd", None)
+        has_one = isinstance(value, Real) and getattr(self.model, "estimator", None) is None
+        return float(cast(Real, value)) if has_one else np.nan
 
 
 def fit_and_score(
@@ -61,6 +76,10 @@ def fit_and_score(
     where: str,
 ) -> dict[str, Outcome]:
     """`where` tells, in an error, which of thousands of fits raised it."""
+    if settings.prior_sd is None:
+        takers = [method for method in methods.values() if _takes_prior_sd(method, settings)]
+        prior_sd = tuned_prior_sd(split.train, split.answers) if takers else s.TURK.prior_sd
+        settings = replace(settings, prior_sd=prior_sd)
     outcomes = {}
     first = None  # the paper's methods set out from its weights, which saves time
     for name, method in methods.items():
@@ -72,6 +91,13 @@ def fit_and_score(
         if first is None and isinstance(method, str):
             first = model
     return outcomes
+
+
+def _takes_prior_sd(method: Estimator | str, settings: s.Settings) -> bool:
+    """An object asks for the σ of the named methods by having None as its `prior_sd`."""
+    if isinstance(method, str):
+        return settings.estimator is None
+    return getattr(method, "prior_sd", "none to set") is None
 
 
 def _fit(
@@ -87,6 +113,8 @@ def _fit(
         named = s.make_model(method, classes.tolist(), settings)
         return named.fit(split.train, answers, start=start), classes
     model = clone(method, safe=False)
+    if _takes_prior_sd(model, settings):
+        model.prior_sd = settings.prior_sd
     # A subclass with a `fit` of its own expects the table that outside methods are promised.
     if isinstance(model, EMClassifier) and type(model).fit is EMClassifier.fit:
         return model.fit(split.train, answers), classes
@@ -185,6 +213,12 @@ def by_name(methods: Methods, choices: Collection[str] = s.METHODS) -> dict[str,
         elif isinstance(method, type) or not isinstance(method, Estimator):
             raise TypeError(f"Method {name!r} must be an object with fit and predict, like MALR().")
     return {str(name): method for name, method in methods.items()}
+
+
+def runs_outside_code(parts: Iterable[object], settings: s.Settings, scorers: Collection) -> bool:
+    """`parts` are methods or simulators, of which ours go by name."""
+    are_named = all(isinstance(part, str) for part in parts)
+    return not are_named or settings.estimator is not None or bool(scorers)
 
 
 def named_scorers(scoring: Scoring) -> dict[str, Scorer]:

@@ -36,7 +36,9 @@ def run_tasks(
     paths = [checkpoints and cache.entry(checkpoints, function.__name__, task) for task in tasks]
     values: list[Any] = [path and cache.load(path) for path in paths]
     todo = [number for number, value in enumerate(values) if value is None]
-    calls = (delayed(_numbered)(number, function, tasks[number]) for number in todo)
+    # With several tasks the cores are taken, and small matrices gain nothing from threads.
+    threads = 1 if len(tasks) > 1 else None
+    calls = (delayed(_numbered)(number, function, tasks[number], threads) for number in todo)
     n_jobs = n_jobs if len(todo) > 1 else 1  # workers take seconds to start
     if outside_code and n_jobs != 1:
         get_reusable_executor(reuse=True).shutdown()
@@ -52,6 +54,8 @@ def run_tasks(
     return values
 
 
-def _numbered(number: int, function: Callable[..., T], task: tuple) -> tuple[int, T]:
-    with _thread_pools().limit(limits=1):  # the cores are taken, and small matrices gain nothing
+def _numbered(
+    number: int, function: Callable[..., T], task: tuple, threads: int | None
+) -> tuple[int, T]:
+    with _thread_pools().limit(limits=threads):
         return number, function(*task)

@@ -8,17 +8,17 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold, StratifiedKFold
-from sklearn.preprocessing import StandardScaler
+from sklearn.model_selection import StratifiedKFold
 
-from malr_utils import MajorityVoteLR
 from malr_utils.data.turk import TurkData
 from malr_utils.experiments import settings as s
+from malr_utils.experiments.methods import by_name, fit_and_score
 from malr_utils.experiments.paired import paired_difference
 from malr_utils.experiments.parallel import run_tasks
-from malr_utils.experiments.table3 import as_split, load_paper_features, scores
+from malr_utils.experiments.penalty import tuned_prior_sd
+from malr_utils.experiments.real import as_split, held_out
+from malr_utils.experiments.table3 import compare_turk, load_paper_features
 from malr_utils.features.recipe import NEGATIONS, PLAIN, Recipe, stop_words
 
 STOP_LISTS = ("scikit-learn", "NLTK", "SMART", "Ranks NL")
@@ -44,8 +44,6 @@ RIVALS = ("MVsoft", "MVhard", "Raykar", "Raykar (w/prior)")
 TIES = ("first", "split")
 SCALING = {"none": False, "standardised": True}
 FIXED = f"fixed at {s.TURK.prior_sd:g}"
-PRIOR_SDS = 2.0 ** np.arange(-8, 7)
-TUNING_FOLDS = 3
 
 FOLD_REPEATS = 3  # folds overlap, so the intervals hardly narrow with more
 
@@ -58,14 +56,15 @@ def robustness(datasets: Iterable[str] = FEATURES, checkpoints: Path | None = No
 def specifications(dataset: str, features: str) -> pd.DataFrame:
     """Table 3 on one kind of features, for each tie rule, scaling, and σ fixed or tuned."""
     data, tables = load_paper_features(dataset, RECIPES.get(features, PLAIN)), {}
+    split = as_split(data)
     for scaling, standardise in SCALING.items():
-        tuned = tuned_prior_sd(data, standardise)
+        X = split.standardised().train if standardise else split.train
+        tuned = tuned_prior_sd(X, split.answers)
         prior_sds = {FIXED: s.TURK.prior_sd, f"tuned to {tuned:g}": tuned}
         for (penalty, prior_sd), ties in product(prior_sds.items(), TIES):
             settings = replace(s.TURK, prior_sd=prior_sd, ties=ties, standardise=standardise)
-            specification = name(features, scaling, penalty, ties)
-            split = as_split(dataset, data, settings)
-            tables[dataset, specification] = scores(dataset, split, settings=settings)
+            fits = compare_turk(s.TURK_METHODS, {dataset: data}, settings=settings)
+            tables[dataset, name(features, scaling, penalty, ties)] = fits.set_index("method")
     table = pd.concat(tables, names=["dataset", "specification", "method"])
     return table[["train_acc", "test_acc"]].reset_index()
 
@@ -73,28 +72,6 @@ def specifications(dataset: str, features: str) -> pd.DataFrame:
 def name(features: str, scaling: str = "none", penalty: str = FIXED, ties: str = "first") -> str:
     """A specification as the table names it. The defaults are Table 3's."""
     return f"features={features}; scaling={scaling}; σ={penalty}; ties={ties}"
-
-
-def tuned_prior_sd(data: TurkData, standardise: bool) -> float:
-    """One σ for all methods: that with which the soft vote best predicts held-out answers.
-
-    It needs no gold. The search goes up from the strongest penalty until the fit gets worse.
-    """
-    scaler = StandardScaler(with_mean=standardise, with_std=standardise)
-    X = pd.DataFrame(scaler.fit_transform(data.train), data.train.index)
-    votes = pd.DataFrame(data.answers.votes(), columns=data.answers.classes)
-    folds = list(KFold(TUNING_FOLDS, shuffle=True, random_state=s.SEED).split(X))
-    best, best_fit = PRIOR_SDS[0], -np.inf
-    for prior_sd in PRIOR_SDS:
-        fit = 0.0
-        for train, held_out in folds:
-            model = MajorityVoteLR(prior_sd, "soft").fit(X.iloc[train], data.answers[train])
-            proba = model.predict_proba(X.iloc[held_out])
-            fit += (votes[model.classes_].to_numpy()[held_out] * np.log(proba)).sum()
-        if fit < best_fit:
-            break
-        best, best_fit = prior_sd, fit
-    return float(best)
 
 
 def leads(table: pd.DataFrame, method: str = s.AUTHORS, metric: str = "test_acc") -> pd.DataFrame:
@@ -144,12 +121,13 @@ def one_fold(dataset: str, data: TurkData, repeat: int, fold: int) -> pd.DataFra
     """Learn from the answers on nine tenths of the training items, and grade on the rest."""
     splitter = StratifiedKFold(s.FOLDS, shuffle=True, random_state=s.SEED + repeat)
     train, test = list(splitter.split(data.train, data.train_gold))[fold]
-    X, gold = data.train, data.train_gold
-    part = TurkData(
-        X.iloc[train], X.iloc[test], gold.iloc[train], gold.iloc[test], data.answers[train]
+    split = held_out(as_split(data), train, test)
+    outcomes = fit_and_score(by_name(s.TURK_METHODS), split, s.TURK, {}, dataset)
+    place = {"dataset": dataset, "repeat": repeat, "fold": fold}
+    return pd.DataFrame(
+        place | {"method": method, "test_acc": outcome.scores["test_acc"]}
+        for method, outcome in outcomes.items()
     )
-    tables = {(dataset, repeat, fold): scores(dataset, as_split(dataset, part))[["test_acc"]]}
-    return pd.concat(tables, names=["dataset", "repeat", "fold", "method"]).reset_index()
 
 
 def fold_leads(folds: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from malr_utils.experiments import settings as s
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.experiments.simulation import compare_simulated, load_numbers, run_grid
 from malr_utils.experiments.table3 import load_paper_features, right_answers
-from malr_utils.models.raykar import OneNumberRaykar, Raykar
+from malr_utils.models.raykar import Raykar
 from malr_utils.models.voting import majority_vote
 
 BASELINE = "as replicated"
@@ -90,7 +90,7 @@ class RaykarFromVote(Raykar):
     """
 
     def __init__(self, start: str = "shares", ties: str = "split") -> None:
-        super().__init__(s.SIMULATION.prior_sd, 0, max_iter=s.SIMULATION.rounds, tol=0)
+        super().__init__(smoothing=0, max_iter=s.SIMULATION.rounds, tol=0)
         self.start, self.ties = start, ties
 
     def _first_posterior(self, answers: Answers) -> np.ndarray:
@@ -109,12 +109,9 @@ def raykar_starts() -> pd.DataFrame:
     for start, name in {"shares": "shares", "hard": "a hard vote"}.items():
         for ties in "split", "first":
             methods[f"Raykar from {name}, ties {ties}"] = RaykarFromVote(start, ties)
-    plain: dict = {"prior_sd": s.SIMULATION.prior_sd, "smoothing": 0, "tol": 0}
-    methods["Raykar, 20 rounds"] = Raykar(max_iter=20, **plain)
+    methods["Raykar, 20 rounds"] = Raykar(smoothing=0, max_iter=20, tol=0)
     methods["Raykar (w/prior)"] = "Raykar (w/prior)"
-    methods["Raykar, one number an annotator"] = OneNumberRaykar(
-        max_iter=s.SIMULATION.rounds, **plain
-    )
+    methods["Raykar, one number an annotator"] = s.ONE_NUMBER
 
     X, y = load_numbers("Annealing")
     order, samples = np.random.default_rng(0).permutation(len(y)), {}

@@ -9,19 +9,24 @@ from sklearn.base import BaseEstimator
 from malr_utils import MALR, MajorityVoteLR, Raykar
 from malr_utils.features.recipe import Recipe
 from malr_utils.models.base import EMClassifier
+from malr_utils.models.dawid_skene import DawidSkene
+from malr_utils.models.raykar import OneNumberRaykar
 
 PRINTED, AUTHORS, EXACT_EM = "MA-LR", "MA-LR (authors' code)", "MA-LR (exact EM)"
 GOLD, COMMONEST = "Gold labels", "Commonest class"
 TURK_METHODS = ("MVsoft", "MVhard", "Raykar", "Raykar (w/prior)", PRINTED, AUTHORS)
 SIMULATION_METHODS = ("MVsoft", "MVhard", "Raykar", PRINTED, AUTHORS)
-METHODS = (*TURK_METHODS, EXACT_EM)
+# MA-LR departs from Raykar's model twice: in what is hidden, and in one number for an annotator.
+ONE_NUMBER, DAWID_SKENE = "Raykar (one number)", "Dawid-Skene"
+CONTROLS = (ONE_NUMBER, DAWID_SKENE)
+METHODS = (*TURK_METHODS, EXACT_EM, *CONTROLS)
 
 
 @dataclass(frozen=True)
 class Settings:
     """What the paper leaves unsaid. The defaults are those of the first author's code."""
 
-    prior_sd: float = 2.0
+    prior_sd: float | None = 2.0  # None: chosen on the training items, without gold
     rounds: int = 10
     ties: str = "first"
     rows: str = "answer"
@@ -33,6 +38,8 @@ class Settings:
 TURK = Settings()
 # Shuffled folds have no "last class in the file", so the simulations leave all weights free.
 SIMULATION = replace(TURK, last_class_is_reference=False, standardise=True)
+# For any other real crowd. Nothing here depends on the features' units, or on the classes' order.
+FAIR = replace(SIMULATION, prior_sd=None, ties="split")
 
 # Where `recipes.search` ends: a text recipe close to ten rows of the authors' features.
 RECOVERED = Recipe(
@@ -54,6 +61,7 @@ CLASS_ORDER = {  # by first appearance in the training file
 
 SEED = 2013
 REPEATS, FOLDS = 30, 10
+CROWD_REPEATS, CROWD_FOLDS = 3, 5  # for a real crowd with no test set
 P_LABEL = (0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 P_FLIP = (0.1, 0.3, 0.5, 0.6, 0.7)
 NOISE_SD = (0.2, 0.5, 1.0, 2.0, 3.0)
@@ -87,8 +95,14 @@ def make_model(method: str, classes: Sequence[Hashable], settings: Settings) -> 
     if method in voting:
         return MajorityVoteLR(voting=voting[method], ties=settings.ties, **common)
     common |= {"max_iter": settings.rounds, "tol": 0}
-    smoothing = {"Raykar": 0, "Raykar (w/prior)": 1}
-    if method in smoothing:
-        return Raykar(smoothing=smoothing[method], **common)
+    latent_truth = {
+        "Raykar": (Raykar, 0),
+        "Raykar (w/prior)": (Raykar, 1),
+        ONE_NUMBER: (OneNumberRaykar, 0),  # like MA-LR, it has no prior on an annotator
+        DAWID_SKENE: (DawidSkene, 2),
+    }
+    if method in latent_truth:
+        model, smoothing = latent_truth[method]
+        return model(smoothing=smoothing, **common)
     pi_update = {PRINTED: "paper", AUTHORS: "authors", EXACT_EM: "em"}
     return MALR(pi_update=pi_update[method], ties=settings.ties, **common)

@@ -1,6 +1,5 @@
 """Figures 3 and 4: repeated cross-validation with simulated annotators."""
 
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,7 +17,15 @@ from sklearn.dummy import DummyClassifier
 from malr_utils.answers import Answers
 from malr_utils.data.uci import as_numbers, load_uci
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.folds import Dataset, Design, Simulator, name_of, splits
+from malr_utils.experiments.folds import (
+    Dataset,
+    Design,
+    Simulator,
+    counts,
+    name_of,
+    seed_key_of,
+    splits,
+)
 from malr_utils.experiments.folds import generator as generator
 from malr_utils.experiments.methods import (
     Estimator,
@@ -29,6 +36,7 @@ from malr_utils.experiments.methods import (
     fit_and_score,
     listed,
     named_scorers,
+    runs_outside_code,
 )
 from malr_utils.experiments.paired import mean_interval
 from malr_utils.experiments.parallel import run_tasks
@@ -74,7 +82,8 @@ def compare_simulated(
         raise ValueError(f"p_labels must list values above 0 and up to 1, not {p_labels}.")
     if noise is not None and callable(simulator):
         raise ValueError("noise is for the paper's simulators. Yours sets its own.")
-    sweeps = _counts("n_annotators", n_annotators), _counts("answers_per_item", answers_per_item)
+    swept = {"n_annotators": n_annotators, "answers_per_item": answers_per_item}
+    sweeps = [None if values is None else counts(name, values) for name, values in swept.items()]
     design, scorers = Design(p_labels, noise, folds, seed, *sweeps), named_scorers(scoring)
     settings = settings if estimator is None else replace(settings, estimator=estimator)
     data = {name: _as_dataset(name, source) for name, source in datasets.items()}
@@ -83,8 +92,7 @@ def compare_simulated(
     grid = list(product(order, range(repeats)))
     shared = simulator, methods, settings, design, scorers
     tasks = [(name, data[name], repeat, *shared) for name, repeat in grid]
-    outside = not all(isinstance(part, str) for part in (simulator, *methods.values()))
-    outside = outside or settings.estimator is not None or bool(scorers)
+    outside = runs_outside_code([simulator, *methods.values()], settings, scorers)
     done = run_tasks(_one_repeat, tasks, title, checkpoints, n_jobs, outside)
     tables = dict(zip(grid, done, strict=True))
     table = pd.concat([tables[key] for key in product(data, range(repeats))], ignore_index=True)
@@ -96,6 +104,8 @@ def summarise(repeats: pd.DataFrame, folds: int = s.FOLDS) -> pd.DataFrame:
 
     A table with other than the paper's ten folds says so in a column, which overrules `folds`.
     """
+    if "simulator" not in repeats:
+        raise ValueError("This summarises simulations. For real crowds, use interval_table.")
     keys = [*repeats.columns.intersection(list(CONDITIONS)), "method"]
     metrics = repeats.filter(regex="^(rmse$|train_|test_)").columns
     runs = repeats.dropna(subset="test_acc").assign(n_runs=lambda t: t.get("folds", folds))
@@ -106,15 +116,6 @@ def summarise(repeats: pd.DataFrame, folds: int = s.FOLDS) -> pd.DataFrame:
     table["ci_low"] = np.maximum(table.pop("low"), lowest)
     table["ci_high"] = np.minimum(table.pop("high"), highest)
     return table.assign(n_runs=groups["n_runs"].sum().astype(int)).reset_index()
-
-
-def _counts(name: str, values: Sequence[int] | None) -> list[int] | None:
-    if values is None:
-        return None
-    counts = np.unique(values)
-    if counts.dtype.kind not in "iu" or not len(counts) or counts[0] < 1:
-        raise ValueError(f"{name} must list whole numbers from 1, not {values}.")
-    return counts.tolist()
 
 
 def references(datasets: Datasets = ("Iris", "Wine"), **options: Any) -> pd.DataFrame:
@@ -161,8 +162,7 @@ def _as_dataset(name: str, source: object) -> Dataset:
     except (TypeError, ValueError) as error:
         raise ValueError(f"Data set {name!r}: {error}") from error
     y = gold.label[gold.item.argsort()]
-    checksum = zlib.crc32(pd.factorize(y)[0].astype("<i4").tobytes())  # whatever the classes' names
-    return Dataset(numbers, y, seed_key=str(checksum))
+    return Dataset(numbers, y, seed_key_of(y))
 
 
 def _one_repeat(

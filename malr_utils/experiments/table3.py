@@ -1,37 +1,35 @@
 """Table 3: the methods on real crowds, such as the two from Mechanical Turk."""
 
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.preprocessing import StandardScaler
 
-from malr_utils.answers import Answers
 from malr_utils.data.turk import TurkData, load_music, load_sentiment
-from malr_utils.experiments import paper
+from malr_utils.experiments import marks, paper, real
 from malr_utils.experiments import settings as s
+from malr_utils.experiments.folds import counts
 from malr_utils.experiments.methods import (
-    NEVER_GIVEN,
-    UNKNOWN,
     Estimator,
     Methods,
+    Scorer,
     Scoring,
     Split,
     by_name,
     fit_and_score,
     listed,
     named_scorers,
+    runs_outside_code,
 )
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.features.recipe import PLAIN, Recipe
 from malr_utils.features.text import lsa_features
-from malr_utils.models.checks import check_answers, check_features
-from malr_utils.tabular import locate
 
-ACCURACIES = ["train_acc", "test_acc", "consensus_acc"]
+PARTS = ("train", "test", "consensus")
 FEATURES = {"sentiment": "lsa", "music": "marsyas"}
 N_ITEMS = {"sentiment": 4999 + 5428, "music": 700 + 300}  # with fewer, a row is partial
 
@@ -40,42 +38,99 @@ def compare_turk(
     methods: Methods = s.TURK_METHODS,
     datasets: Mapping[str, TurkData | str] | Iterable[str] = ("sentiment", "music"),
     *,
+    answers_per_item: int | Sequence[int | None] | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
     estimator: BaseEstimator | None = None,
     scoring: Scoring = None,
-    settings: s.Settings = s.TURK,
+    settings: s.Settings | None = None,
     n_jobs: int = -1,
+    checkpoints: Path | None = None,
 ) -> pd.DataFrame:
-    """Any methods on real crowds, as in `results/table3.csv`. See `docs/experiments.md`."""
-    methods, tables = by_name(methods, (*s.METHODS, s.GOLD)), []
-    settings = settings if estimator is None else replace(settings, estimator=estimator)
-    scorers = named_scorers(scoring)
-    named = {name: method for name, method in methods.items() if isinstance(method, str)}
+    """Any methods on real crowds, with a row for each fit. See `docs/experiments.md`."""
+    methods, scorers = by_name(methods, (*s.METHODS, s.GOLD)), named_scorers(scoring)
     if not isinstance(datasets, Mapping):
         datasets = {name if isinstance(name, str) else "yours": name for name in listed(datasets)}
-    for dataset, source in datasets.items():
-        if not isinstance(source, str | TurkData):
-            raise TypeError("A crowd is a TurkData(train, test, train_gold, test_gold, answers).")
-        data = source if isinstance(source, TurkData) else load_paper_features(source)
-        split = as_split(dataset, data, settings)
-        # The paper's methods share a start, so they run in turn. Any other is a task of its own.
-        parts = [scores(dataset, split, named, settings, scorers)] if named else []
-        others = [{name: method} for name, method in methods.items() if name not in named]
-        tasks = [(dataset, split, other, settings, scorers) for other in others]
-        parts += run_tasks(scores, tasks, dataset, n_jobs=n_jobs, outside_code=True)
-        table = pd.concat(parts).loc[list(methods)].reset_index(names="method")
-        table.insert(0, "dataset", str(dataset))
-        table.insert(1, "features", FEATURES[source] if isinstance(source, str) else "own")
-        n_train, n_test = len(split.train_gold), len(split.test_gold)
-        crowd = source if isinstance(source, str) else dataset
-        # The paper's values say nothing about other items, or about a method that was changed.
-        is_whole = n_train + n_test == N_ITEMS.get(crowd)
-        printed = paper.TABLE_3[(paper.TABLE_3["dataset"] == crowd) & is_whole].set_index("method")
-        as_printed = [_in_paper(*entry, crowd, settings) for entry in methods.items()]
-        for column in "paper_train_acc", "paper_test_acc":
-            table[column] = printed[column].reindex(as_printed).to_numpy()
-        partial = n_train + n_test < N_ITEMS.get(crowd, 0)
-        tables.append(table.assign(n_train=n_train, n_test=n_test, partial=partial))
+    crowds = {name: _as_data(source) for name, source in datasets.items()}
+    to_fold = [name for name, data in crowds.items() if folds is not None or data.test is None]
+    if repeats is not None and not (to_fold and repeats >= 1):
+        raise ValueError("repeats counts cross-validations, from 1. With a test set, give folds.")
+    tasks = []
+    for name, data in crowds.items():
+        chosen = settings or (s.TURK if data.paper else s.FAIR)
+        chosen = chosen if estimator is None else replace(chosen, estimator=estimator)
+        whole, source = real.as_split(data), datasets[name]
+        features = FEATURES[source] if isinstance(source, str) else "own"
+        places: Iterable[tuple[dict, tuple]] = [({}, ())]
+        if name in to_fold:
+            n_folds = s.CROWD_FOLDS if folds is None else folds
+            places = real.fold_places(whole, n_folds, repeats or s.CROWD_REPEATS, seed)
+        for point, (place, rows) in product(_thinnings(answers_per_item), places):
+            names = {"dataset": str(name), "features": features, **point}
+            tasks.append((names, place, whole, rows, data.paper, methods, chosen, scorers, seed))
+    outside = runs_outside_code(methods.values(), chosen, scorers)
+    tables = run_tasks(_one_split, tasks, "Real crowds", checkpoints, n_jobs, outside)
     return pd.concat(tables, ignore_index=True)
+
+
+def _as_data(source: TurkData | str) -> TurkData:
+    if not isinstance(source, str | TurkData):
+        raise TypeError("A crowd is a TurkData(train, test, train_gold, test_gold, answers).")
+    return source if isinstance(source, TurkData) else load_paper_features(source)
+
+
+def _thinnings(answers_per_item: int | Sequence[int | None] | None) -> list[dict]:
+    """None among the numbers stands for all the answers, and leaves the table's cell blank."""
+    if answers_per_item is None:
+        return [{}]
+    given = np.array(answers_per_item, ndmin=1).tolist()
+    numbers = [number for number in given if number is not None]
+    values: list[float] = [] if given == [None] else [*counts("answers_per_item", numbers)]
+    if None in given:
+        values.append(np.nan)
+    return [{"answers_per_item": value} for value in values]
+
+
+def _one_split(
+    names: dict,
+    place: dict,
+    whole: Split,
+    rows: tuple,
+    crowd: str,
+    methods: dict[str, Estimator | str],
+    settings: s.Settings,
+    scorers: dict[str, Scorer],
+    seed: int,
+) -> pd.DataFrame:
+    """The methods on the crowd's test set, or on one fold. `crowd` is the paper's name for it."""
+    split = real.held_out(whole, *rows) if rows else whole
+    if is_thinned := pd.notna(names.get("answers_per_item")):
+        split = real.thinned(split, names["answers_per_item"], place, seed)
+    if settings.standardise:
+        split = split.standardised()
+    outcomes = fit_and_score(methods, split, settings, scorers, names["dataset"])
+    accuracies = {f"{part}_acc": np.nan for part in PARTS}
+    table = pd.DataFrame(
+        names | place | {"method": method} | accuracies | outcome.scores
+        for method, outcome in outcomes.items()
+    )
+    # The paper's values say nothing about other items or answers, or a method that was changed.
+    n_items = len(whole.train_gold) + len(whole.test_gold)
+    is_whole = n_items == N_ITEMS.get(crowd) and not rows and not is_thinned
+    printed = paper.TABLE_3[(paper.TABLE_3["dataset"] == crowd) & is_whole].set_index("method")
+    as_printed = [_in_paper(*entry, crowd, settings) for entry in methods.items()]
+    for column in "paper_train_acc", "paper_test_acc":
+        table[column] = printed[column].reindex(as_printed).to_numpy()
+    table["n_train"], table["n_test"] = len(split.train_gold), len(split.test_gold)
+    table["partial"] = n_items < N_ITEMS.get(crowd, 0)
+    table["prior_sd"] = [outcome.prior_sd for outcome in outcomes.values()]
+    if not rows:  # on one test set, a lead is paired by item
+        for part in PARTS:
+            gold = split.test_gold if part == "test" else split.train_gold
+            labels = [outcome.labels.get(part) for outcome in outcomes.values()]
+            table[f"{part}_right"] = [marks.write(each, gold) for each in labels]
+    return table
 
 
 def _in_paper(name: str, method: Estimator | str, crowd: str, settings: s.Settings) -> str:
@@ -103,85 +158,29 @@ def load_paper_features(dataset: str, recipe: Recipe = PLAIN) -> TurkData:
 
 
 def right_answers(
-    dataset: str, data: TurkData, methods: Methods = s.TURK_METHODS, settings: s.Settings = s.TURK
+    dataset: str,
+    data: TurkData,
+    methods: Methods = s.TURK_METHODS,
+    settings: s.Settings | None = None,
 ) -> dict[str, pd.DataFrame]:
     """For "train", "test" and "consensus": items with gold × methods, True where one is right."""
-    methods, split = by_name(methods, (*s.METHODS, s.GOLD)), as_split(dataset, data, settings)
-    outcomes = fit_and_score(methods, split, settings, {}, dataset)
-    train = _items(data.train)[split.train_gold != UNKNOWN]
-    test = _items(data.test)[split.test_gold != UNKNOWN]
-    tables = {}
-    for part, items in {"train": train, "test": test, "consensus": train}.items():
-        right = {name: each.right[part] for name, each in outcomes.items() if part in each.right}
-        tables[part] = pd.DataFrame(right, items)
+    if data.test is None:
+        raise ValueError("right_answers needs a test set. For folds, use compare_turk.")
+    fits, tables = compare_turk(methods, {dataset: data}, settings=settings).set_index("method"), {}
+    for part in PARTS:
+        items = real.items_of(data.test if part == "test" else data.train)
+        written = fits[f"{part}_right"].dropna()
+        tables[part] = pd.DataFrame({m: marks.read(text, items) for m, text in written.items()})
+        tables[part].attrs = {"dataset": dataset, "part": part}  # for `interval_table`
     return tables
-
-
-def scores(
-    dataset: str,
-    split: Split,
-    methods: Methods = s.TURK_METHODS,
-    settings: s.Settings = s.TURK,
-    scoring: Scoring = None,
-) -> pd.DataFrame:
-    """Methods × the accuracies, and then the scorers' columns."""
-    methods = by_name(methods, (*s.METHODS, s.GOLD))
-    outcomes = fit_and_score(methods, split, settings, named_scorers(scoring), dataset)
-    table = pd.DataFrame([outcome.scores for outcome in outcomes.values()], list(outcomes))
-    return table.reindex(columns=pd.Index(ACCURACIES).union(table.columns, sort=False))
-
-
-def as_split(dataset: str, data: TurkData, settings: s.Settings = s.TURK) -> Split:
-    """A crowd's tables as checked numbers."""
-    columns = BaseEstimator()  # remembers the training set's, for the test set to match
-    train = check_features(columns, data.train, reset=True)
-    test = check_features(columns, data.test, reset=False)
-    if settings.standardise:
-        scaler = StandardScaler(with_mean=isinstance(train, np.ndarray)).fit(train)
-        train, test = scaler.transform(train), scaler.transform(test)
-    answers = check_answers(data.answers, data.train, train.shape[0], is_training=True)
-    given = set(answers.classes)
-    for crowd, names in s.CLASS_ORDER.items():  # it settles ties, so it must survive a renaming
-        if given == set(names) or (crowd == dataset and given < set(names)):
-            answers = answers.with_classes(names)
-    train_gold = _gold_numbers(data.train_gold, data.train, answers.classes)
-    test_gold = _gold_numbers(data.test_gold, data.test, answers.classes)
-    return Split(train, test, train_gold, test_gold, answers)
-
-
-def _items(X: pd.DataFrame) -> pd.Index:
-    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(np.shape(X)[0])
-
-
-def _gold_numbers(gold: pd.Series | None, X: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
-    """For each row of `X`, its gold label's position in `classes`. Gold is looked up by name."""
-    items = _items(X)
-    gold = np.squeeze(gold) if gold is not None and np.ndim(gold) == 2 else gold  # one column
-    labels = pd.Series(np.full(len(items), None) if gold is None else gold)
-    if isinstance(gold, pd.Series | dict):
-        if isinstance(X, pd.DataFrame) and len(labels) != len(items):  # some items, or all splits
-            is_by_item = labels.index.isin(items).all() or items.isin(labels.index).all()
-            labels = labels.reindex(items) if is_by_item else labels
-        named = Answers.from_matrix(pd.Series(0, labels.index))
-        row = check_answers(named, X, len(items)).item
-        labels = labels.set_axis(row).reindex(range(len(items)))
-    if len(labels) != len(items):
-        raise ValueError(f"There are {len(labels)} gold labels for {len(items)} items.")
-    numbers = np.where(labels.notna(), locate(labels, classes), UNKNOWN)
-    if stray := labels[numbers == NEVER_GIVEN].unique().tolist():
-        message = f"No annotator gave the gold labels {stray[:5]}: they gave {classes.tolist()}."
-        spelt = {str(name).strip().casefold() for name in classes}
-        if not (numbers >= 0).any() or any(str(n).strip().casefold() in spelt for n in stray):
-            raise ValueError(message)
-        warnings.warn(message, stacklevel=3)
-    return numbers
 
 
 def table3_rows(
     dataset: str, features: str, data: TurkData, methods: Methods = s.TURK_METHODS
 ) -> pd.DataFrame:
-    """`compare_turk` on one data set with one kind of features."""
-    return compare_turk(methods, {dataset: data}).assign(features=features)
+    """The rows of `results/table3.csv` for one data set with one kind of features."""
+    table = compare_turk(methods, {dataset: data}, settings=s.TURK)
+    return table.loc[:, :"partial"].assign(features=features)
 
 
 def beside_paper(table3: pd.DataFrame, features: str) -> pd.DataFrame:

@@ -54,10 +54,14 @@ class Raykar(EMClassifier):
         return answers.votes() / answers.per_item[:, None]
 
     def _update_annotators(self, answers: Answers, log_proba: np.ndarray) -> None:
-        counts = confusion_counts(answers, self._posterior) + self.smoothing
+        counts = confusion_counts(answers, self._posterior)
+        counts = counts + self._made_up_counts(counts)
         # An annotator who never met class k would give 0/0. That row says nothing: make it flat.
         counts[counts.sum(axis=2) == 0] = 1
         self.confusion_ = counts / counts.sum(axis=2, keepdims=True)
+
+    def _made_up_counts(self, counts: np.ndarray) -> np.ndarray | float:
+        return self.smoothing
 
     def _e_step(self, answers: Answers, log_proba: np.ndarray) -> tuple[np.ndarray, float]:
         self._posterior, log_evidence = normalise(self._log_joint(answers, log_proba))

@@ -19,6 +19,8 @@ REFERENCE = "as in Table 3"
 def table3_figure(table3: pd.DataFrame, metric: str = "test_acc", width: float = 8) -> Figure:
     """Any methods on each data set's first features, beside the paper's. `width` is in inches."""
     table = table3[table3["features"] == table3.groupby("dataset")["features"].transform("first")]
+    if table.duplicated(["dataset", "method"]).any():
+        raise ValueError("A method has several results on one crowd: use interval_figure.")
     methods = table["method"].unique().tolist()
     n_panels, height = table["dataset"].nunique(), max(2.9, 0.35 * len(methods))
     figure, (axes,) = new_figure(1, n_panels, (width, height), sharey=True, squeeze=False)
@@ -37,7 +39,8 @@ def table3_figure(table3: pd.DataFrame, metric: str = "test_acc", width: float =
         ax.set(title=dataset[:1].upper() + dataset[1:], xlabel=metric_label(metric))
         ax.margins(0.15, 0.1)
     axes[0].invert_yaxis()
-    figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")
+    if table.filter([f"paper_{metric}"]).notna().any(axis=None):
+        figure.suptitle("Table 3: this replication (coloured marks) and the paper (black ticks)")
     return figure
 
 

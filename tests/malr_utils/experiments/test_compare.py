@@ -272,7 +272,7 @@ def turk(data, methods=None):
 
 def test_the_readers_own_crowd(crowd):
     table = turk(crowd)
-    assert table.columns.tolist() == results.load("table3").columns.tolist()
+    assert set(table) > set(results.load("table3"))
     assert table["method"].tolist() == ["pool", "MVsoft"] and table["paper_test_acc"].isna().all()
     assert table["test_acc"].nunique() == 1 and table["test_acc"].min() > 70
     assert table["consensus_acc"].isna().tolist() == [True, False]
@@ -323,7 +323,7 @@ def test_music_gives_the_stored_row_by_name_and_as_an_object():
     stored = results.load("table3").query("features == 'marsyas' and method == 'MVsoft'")
     for method in "MVsoft", model:
         fresh = compare_turk({"MVsoft": method}, "music").round(4)
-        pd.testing.assert_frame_equal(fresh, stored.reset_index(drop=True))
+        pd.testing.assert_frame_equal(fresh[stored.columns], stored.reset_index(drop=True))
 
 
 @pytest.mark.needs("music")

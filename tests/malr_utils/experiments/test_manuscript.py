@@ -44,7 +44,7 @@ class Spy:
 
 def test_the_manuals_script_writes_a_one_column_figure_and_a_paired_table(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[3] / "docs/experiments.md").read_text(encoding="utf-8")
-    script, names = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[1], {}
+    script, names = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[2], {}
     monkeypatch.chdir(tmp_path)
     with parallel_config("sequential"):
         exec(script, names)
@@ -132,14 +132,3 @@ def test_leads_are_paired_within_each_condition(runs):
     assert r"50\% \& co\_" in text and r"(\%)" in text and "nan" not in text
     with pytest.raises(ValueError, match="per_repeat"):
         latex_table(summarise(runs), baseline="MVsoft")
-
-
-def test_intervals_on_one_test_set_are_wilsons():
-    right = pd.DataFrame({"a": np.arange(40) < 30, "b": np.arange(40) < 22})
-    turk = {"dataset": "d", "features": "own", "method": ["a"], "test_acc": 75.0, "n_test": 40}
-    expected = 100 * np.array(stats.binomtest(30, 40).proportion_ci(method="wilson"))
-    for table in right, pd.DataFrame(turk):
-        assert interval_table(table).loc[0, ["ci_low", "ci_high"]].tolist() == pytest.approx(
-            expected
-        )
-    assert "+20.0" in latex_table(right, baseline="b")

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +7,8 @@ from malr_utils import Answers, results
 from malr_utils.data.turk import TurkData
 from malr_utils.experiments import robustness, sensitivity
 from malr_utils.experiments import settings as s
+from malr_utils.experiments.penalty import PRIOR_SDS, tuned_prior_sd
+from malr_utils.experiments.real import as_split
 from malr_utils.experiments.table3 import load_paper_features
 
 
@@ -20,12 +20,11 @@ def crowd():
     return TurkData(X, X, y, y, Answers.from_matrix(pd.DataFrame(Y)))
 
 
-def test_tuning_needs_no_gold_and_follows_the_scale_of_the_features(crowd):
-    blind = replace(crowd, train_gold=None, test_gold=None, test=None)
-    tuned = robustness.tuned_prior_sd(blind, standardise=False)
-    larger = replace(blind, train=4 * blind.train)
-    assert robustness.tuned_prior_sd(larger, standardise=False) == tuned / 4
-    assert robustness.PRIOR_SDS[0] < tuned / 4 and tuned < robustness.PRIOR_SDS[-1]
+def test_tuning_follows_the_scale_of_the_features(crowd):
+    X = crowd.train.to_numpy()
+    tuned = tuned_prior_sd(X, crowd.answers)
+    assert tuned_prior_sd(4 * X, crowd.answers) == tuned / 4
+    assert PRIOR_SDS[0] < tuned / 4 and tuned < PRIOR_SDS[-1]
 
 
 def test_the_stored_curve_is_whole_and_holds_table_3():
@@ -50,19 +49,21 @@ def test_a_lead_is_malr_minus_the_rival():
 
 @pytest.mark.needs("music")
 def test_the_stored_tuned_penalty_is_current():
-    tuned = robustness.tuned_prior_sd(load_paper_features("music"), standardise=True)
+    split = as_split(load_paper_features("music")).standardised()
+    tuned = tuned_prior_sd(split.train, split.answers)
     name = robustness.name("marsyas", "standardised", f"tuned to {tuned:g}")
     assert name in set(results.load("robustness")["specification"])
 
 
 def test_each_item_is_held_out_once_and_its_answers_with_it(crowd, monkeypatch):
-    parts, convert = [], robustness.as_split
-    monkeypatch.setattr(robustness, "as_split", lambda name, d: parts.append(d) or convert(name, d))
+    parts, fit = [], robustness.fit_and_score
+    monkeypatch.setattr(robustness, "fit_and_score", lambda *a: parts.append(a[1]) or fit(*a))
     for fold in range(s.FOLDS):
         robustness.one_fold("made up", crowd, 0, fold)
-    assert sorted(item for part in parts for item in part.test.index) == list(range(200))
-    assert all(part.answers.items.equals(part.train.index) for part in parts)
-    assert not any(part.train.index.isin(part.test.index).any() for part in parts)
+    first = crowd.train[0]
+    assert sorted(x for part in parts for x in part.test[:, 0]) == sorted(first)
+    assert all((first[part.answers.items] == part.train[:, 0]).all() for part in parts)
+    assert not any(np.isin(part.train[:, 0], part.test[:, 0]).any() for part in parts)
 
 
 def test_the_stored_summary_follows_from_the_folds():
