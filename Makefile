@@ -56,8 +56,8 @@ else
 	@$(MALR) reproduce $(OPTIONS) --only table1 table2 table3 simulation
 endif
 
-supplement: $(READY) ## Recompute what is slow: the omitted panels, the text recipes, the specifications
-	@$(MALR) reproduce $(OPTIONS) --only supplement recipes robustness claims
+supplement: $(READY) ## Recompute what is slow: the omitted panels, the text recipes, the specifications, ten crowds
+	@$(MALR) reproduce $(OPTIONS) --only supplement recipes robustness crowds claims
 
 test: pytest ## Run the unit tests, and check every notebook's outputs with nbval
 proofs: pytest ## Run the slow checks: the site, the course, the exercises, the browser, the encoder

@@ -35,6 +35,8 @@ COLUMNS = {  # of the tables that steps read: those of labels, and those of numb
     "sensitivity_turk": _WINS,
     "table3_wins": _WINS,
     "cross_validation_folds": (("dataset", "method"), ("repeat", "fold", "test_acc")),
+    "crowds_folds": (("variant", "dataset", "method"), ("answers_per_item", "fold", "test_acc")),
+    "crowds_map": (("kind", "method"), ("classes", "answers_each", "repeat", "test_acc")),
     "robustness": (("dataset", "specification", "method"), _SCORES),
     "tractability": (
         ("n_sequences",),  # too large for a column of numbers

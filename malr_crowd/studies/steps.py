@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from malr_crowd.studies import budget, local
+from malr_crowd.studies import budget, local, ten_crowds, win_map
 from malr_crowd.studies import consensus as crowds
 from malr_crowd.studies.sequences import encoder_table, sequence_table, tractability
 from malr_utils.experiments import settings as s
@@ -22,6 +22,15 @@ def real_crowds() -> tuple[pd.DataFrame, ...]:
 
 # fmt: off
 BEYOND_THE_PAPER = (
+    Step("crowds", "The methods on ten crowds", ten_crowds.run, writes=("crowds_folds.csv",),
+         needs=(*paper.CROWDS, "with_features"), takes=("checkpoints",), slow=True, seed=s.SEED,
+         settings=asdict(s.FAIR) | {"folds": s.CROWD_FOLDS, "repeats": s.CROWD_REPEATS}),
+    Step("crowds", "The ten crowds' means", ten_crowds.means,
+         writes=("crowds.csv",), reads=("crowds_folds",)),
+    Step("crowds", "The map of who wins", win_map.run, writes=("crowds_map.csv",),
+         keys=("kind",), slow=True, seed=s.SEED,
+         settings=asdict(s.FAIR) | {"folds": win_map.FOLDS, "repeats": win_map.REPEATS}),
+
     Step("crowd", "CrowdClassifier on real crowds", real_crowds,
          writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_constants.csv"),
          needs=(*paper.CROWDS, "crowd"), seed=0),

@@ -14,7 +14,7 @@ from scipy import stats
 from malr_utils import results
 from malr_utils.experiments import robustness
 from malr_utils.experiments import settings as s
-from malr_utils.experiments.paired import item_difference, mean_interval
+from malr_utils.experiments.paired import holm, item_difference, mean_interval
 from malr_utils.experiments.sensitivity import RIVALS
 
 HOLDS_FROM, FAILS_UP_TO = 0.75, 0.25  # shares of a claim's comparisons that support it
@@ -268,4 +268,5 @@ def held_out_leads(malr: str = s.AUTHORS) -> pd.DataFrame:
     pairs = [(malr, rival) for rival in RIVALS]
     on_items = mcnemar(results.load("table3_wins"), pairs)
     table = with_cross_validation(on_items, results.load("cross_validation_folds"))
-    return table.query("metric == 'test_acc'")
+    table = table.query("metric == 'test_acc'")
+    return table.assign(p_holm=holm(table["p_value"]))

@@ -77,8 +77,9 @@ def fit_and_score(
 ) -> dict[str, Outcome]:
     """`where` tells, in an error, which of thousands of fits raised it."""
     if settings.prior_sd is None:
-        takers = [method for method in methods.values() if _takes_prior_sd(method, settings)]
-        prior_sd = tuned_prior_sd(split.train, split.answers) if takers else s.TURK.prior_sd
+        prior_sd = s.TURK.prior_sd  # unused, unless a method takes it
+        if any(_takes_prior_sd(method, settings) for method in methods.values()):
+            prior_sd = tuned_prior_sd(split.train, split.answers, settings.rows)
         settings = replace(settings, prior_sd=prior_sd)
     outcomes = {}
     first = None  # the paper's methods set out from its weights, which saves time

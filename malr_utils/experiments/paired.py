@@ -64,6 +64,13 @@ def item_difference(wins: int, losses: int, n_items: int) -> Difference:
     return Difference(100 * (wins - losses) / n_items, 100 * low, 100 * high, p_value)
 
 
+def holm(p_values: pd.Series) -> pd.Series:
+    """Holm's correction: p-values that allow for how many tests were made."""
+    order, n = np.argsort(p_values.to_numpy()), len(p_values)
+    corrected = np.maximum.accumulate(p_values.to_numpy()[order] * np.arange(n, 0, -1))
+    return pd.Series(corrected.clip(max=1)[np.argsort(order)], p_values.index)
+
+
 def _in_pairs(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     are_named = isinstance(first, pd.Series) and isinstance(second, pd.Series)
     a, b = (pd.Series(x if are_named else np.asarray(x)).infer_objects() for x in (first, second))

@@ -13,13 +13,15 @@ TUNING_FOLDS = 3
 TUNING_TOLERANCE = 1e-4  # of the log-likelihood, which neighbouring σs move by whole units
 
 
-def tuned_prior_sd(X: Matrix, answers: Answers) -> float:
+def tuned_prior_sd(X: Matrix, answers: Answers, rows: str = "answer") -> float:
     """One σ for all methods: that with which the soft vote best predicts held-out answers.
 
     It needs no gold. The search goes up from the strongest penalty until the fit gets worse.
     """
     votes = answers.votes()
-    folds = [rows for _, rows in KFold(TUNING_FOLDS, shuffle=True, random_state=s.SEED).split(X)]
+    if rows == "item":
+        votes /= answers.per_item.clip(min=1)[:, None]
+    folds = [part for _, part in KFold(TUNING_FOLDS, shuffle=True, random_state=s.SEED).split(X)]
     starts: list[np.ndarray | None] = [None] * TUNING_FOLDS
     best, best_fit = PRIOR_SDS[0], -np.inf
     for prior_sd in PRIOR_SDS:

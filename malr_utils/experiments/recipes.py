@@ -6,7 +6,7 @@ No label and no accuracy enters the search.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import product
 from typing import Any
@@ -34,47 +34,59 @@ def authors_rows() -> pd.DataFrame:
     return rows[[f"TOPIC{number}" for number in range(N_COMPONENTS)]]
 
 
-def our_rows(recipe: Recipe) -> pd.DataFrame:
-    """The same sentences and components by `recipe`, each with the sign that fits theirs."""
+def our_rows(recipe: Recipe, left_out: int | None = None) -> pd.DataFrame:
+    """The same sentences and components by `recipe`, each with the sign that fits theirs.
+
+    Here and below, the sentence `left_out` has no say.
+    """
     theirs = authors_rows()
-    counts, ids, n_train = _counts(recipe)
-    counts, seen = weigh(counts, n_train, recipe)
-    directions = svds(seen, N_COMPONENTS, v0=np.ones(min(seen.shape)))[2][::-1].T
-    ours = pd.DataFrame(counts[ids.get_indexer(theirs.index)] @ directions, *theirs.axes)
-    return ours * np.sign((ours * theirs).sum())
+    ours = pd.DataFrame(_components(recipe, tuple(theirs.index))[0], *theirs.axes)
+    return ours * np.sign((ours * theirs)[theirs.index != left_out].sum())
 
 
-def distance(recipe: Recipe) -> dict[str, float]:
+def distance(recipe: Recipe, left_out: int | None = None) -> dict[str, float]:
     """`distance` is the RMS gap from their rows, plus the relative gap from their count of stems.
 
     Components of nearly equal size can swap or mix. `rms_rotated` forgives that.
     """
-    ours, theirs = our_rows(recipe).to_numpy(), authors_rows().to_numpy()
+    tables = our_rows(recipe, left_out), authors_rows()
+    ours, theirs = (rows[rows.index != left_out].to_numpy() for rows in tables)
     rotation = linalg.orthogonal_procrustes(ours, theirs)[0]
     rms, rotated = (np.sqrt(np.mean((rows - theirs) ** 2)) for rows in (ours, ours @ rotation))
-    n_stems = _counts(recipe)[0].shape[1]
+    n_stems = _components(recipe, tuple(tables[0].index))[1]
     total = rms + abs(n_stems / paper.N_STEMS - 1)
     return {"stems": n_stems, "rms": rms, "rms_rotated": rotated, "distance": total}
 
 
-def search() -> pd.DataFrame:
-    """Every recipe tried, nearest first within each stage.
+def search(left_out: int | None = None) -> tuple[pd.DataFrame, Recipe]:
+    """Every recipe tried, nearest first within each stage; and the winner.
 
     Stage 0 tries every combination of the choices. Each later stage moves one common word onto or
     off the best recipe's stop list. The search ends when that gains less than `MIN_GAIN`.
     """
-    candidates, nearest = every_combination(), np.inf
+    candidates, winner, nearest = every_combination(), PLAIN, np.inf
     stages: list[pd.DataFrame] = []
     while True:
-        tried = {recipe: distance(recipe) for recipe in progress(candidates, "Text recipes")}
+        tried = {r: distance(r, left_out) for r in progress(candidates, "Text recipes")}
         best = min(tried, key=lambda recipe: tried[recipe]["distance"])
         is_kept = tried[best]["distance"] < (1 - MIN_GAIN) * nearest
         rows = [describe(r) | gaps | {"kept": is_kept and r == best} for r, gaps in tried.items()]
         stage = pd.DataFrame(rows).assign(stage=len(stages)).round(4)
         stages.append(stage.sort_values("distance", kind="stable"))
         if not is_kept:
-            return pd.concat(stages, ignore_index=True)
-        candidates, nearest = list(one_word_moved(best, _common_words())), tried[best]["distance"]
+            return pd.concat(stages, ignore_index=True), winner
+        winner, nearest = best, tried[best]["distance"]
+        candidates = list(one_word_moved(winner, _common_words()))
+
+
+def search_and_check() -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The search; and, with each sentence left out of it, the winner and its gap on that one."""
+    rows = []
+    for sentence, theirs in authors_rows().iterrows():
+        _, winner = search(left_out=sentence)
+        rms = np.sqrt(np.mean((our_rows(winner, sentence).loc[sentence] - theirs) ** 2))
+        rows.append({"left_out": sentence, **describe(winner), "rms": rms})
+    return search()[0], pd.DataFrame(rows)
 
 
 def every_combination() -> list[Recipe]:
@@ -102,6 +114,15 @@ def _common_words() -> list[str]:
     words = " ".join(load_sentiment().train["text"]).split()
     common = Counter(word for word in words if word.isalpha() and len(word) > 1)
     return [word for word, _ in common.most_common(N_COMMON_WORDS)]
+
+
+@cache  # the searches that leave a sentence out try the same recipes
+def _components(recipe: Recipe, sentences: tuple[int, ...]) -> tuple[np.ndarray, int]:
+    """The sentences' first components, and the number of stems."""
+    counts, ids, n_train = _counts(recipe)
+    counts, seen = weigh(counts, n_train, recipe)
+    directions = svds(seen, N_COMPONENTS, v0=np.ones(min(seen.shape)))[2][::-1].T
+    return counts[ids.get_indexer(sentences)] @ directions, counts.shape[1]
 
 
 def _counts(recipe: Recipe) -> tuple[sparse.csr_matrix, pd.Index, int]:

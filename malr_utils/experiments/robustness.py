@@ -1,6 +1,7 @@
 """Beyond Table 3's one run: every reading of what the paper leaves open, and cross-validation.
 
-The readings make a specification curve. They were committed before any of them was run.
+The readings make a specification curve. All but the weighting of rows were committed before any
+of them was run.
 """
 
 from collections.abc import Iterable
@@ -18,8 +19,9 @@ from malr_utils.experiments.paired import paired_difference
 from malr_utils.experiments.parallel import run_tasks
 from malr_utils.experiments.penalty import tuned_prior_sd
 from malr_utils.experiments.real import as_split, held_out
+from malr_utils.experiments.recipes import describe
 from malr_utils.experiments.table3 import compare_turk, load_paper_features
-from malr_utils.features.recipe import NEGATIONS, PLAIN, Recipe, stop_words
+from malr_utils.features.recipe import NEGATIONS, PLAIN, Recipe
 
 STOP_LISTS = ("scikit-learn", "NLTK", "SMART", "Ranks NL")
 # The recipes beyond the first three get a randomised SVD, which is quicker and is one more reading.
@@ -39,11 +41,26 @@ RECIPES = {
     for keep in ((), NEGATIONS)
     for seen in ("train", "all")
 }
+AS_IN_TABLE_3 = {"sentiment": "recovered", "music": "marsyas"}
 FEATURES = {"sentiment": tuple(RECIPES), "music": ("marsyas",)}
 RIVALS = ("MVsoft", "MVhard", "Raykar", "Raykar (w/prior)")
 TIES = ("first", "split")
+ROWS = ("answer", "item")
 SCALING = {"none": False, "standardised": True}
 FIXED = f"fixed at {s.TURK.prior_sd:g}"
+CHANGES = (
+    {  # a choice, and its value before and after
+        "standardise": ("scaling", "none", "standardised"),
+        "tune σ": ("σ", "fixed", "tuned"),
+        "one row an item": ("rows", *ROWS),
+        "split ties": ("ties", *TIES),
+        'keep "no" and "not"': ("keep", "", " ".join(NEGATIONS)),
+        "SVD sees the test set": ("svd_sees", "train", "all"),
+        "tf-idf": ("weighting", "counts", "tf-idf"),
+        "Porter 2 stemmer": ("stemmer", "Porter", "Porter 2"),
+    }
+    | {f"{words} stop list": ("stop_list", STOP_LISTS[0], words) for words in STOP_LISTS[1:]}
+)
 
 FOLD_REPEATS = 3  # folds overlap, so the intervals hardly narrow with more
 
@@ -54,24 +71,31 @@ def robustness(datasets: Iterable[str] = FEATURES, checkpoints: Path | None = No
 
 
 def specifications(dataset: str, features: str) -> pd.DataFrame:
-    """Table 3 on one kind of features, for each tie rule, scaling, and σ fixed or tuned."""
+    """Table 3 on one kind of features, for each scaling, weighting of rows, σ and tie rule."""
     data, tables = load_paper_features(dataset, RECIPES.get(features, PLAIN)), {}
     split = as_split(data)
-    for scaling, standardise in SCALING.items():
+    for (scaling, standardise), rows in product(SCALING.items(), ROWS):
         X = split.standardised().train if standardise else split.train
-        tuned = tuned_prior_sd(X, split.answers)
+        tuned = tuned_prior_sd(X, split.answers, rows)
         prior_sds = {FIXED: s.TURK.prior_sd, f"tuned to {tuned:g}": tuned}
         for (penalty, prior_sd), ties in product(prior_sds.items(), TIES):
-            settings = replace(s.TURK, prior_sd=prior_sd, ties=ties, standardise=standardise)
+            settings = s.Settings(prior_sd, ties=ties, rows=rows, standardise=standardise)
             fits = compare_turk(s.TURK_METHODS, {dataset: data}, settings=settings)
-            tables[dataset, name(features, scaling, penalty, ties)] = fits.set_index("method")
+            tables[dataset, name(features, scaling, penalty, ties, rows)] = fits.set_index("method")
     table = pd.concat(tables, names=["dataset", "specification", "method"])
     return table[["train_acc", "test_acc"]].reset_index()
 
 
-def name(features: str, scaling: str = "none", penalty: str = FIXED, ties: str = "first") -> str:
+def name(
+    features: str,
+    scaling: str = "none",
+    penalty: str = FIXED,
+    ties: str = "first",
+    rows: str = "answer",
+) -> str:
     """A specification as the table names it. The defaults are Table 3's."""
-    return f"features={features}; scaling={scaling}; σ={penalty}; ties={ties}"
+    text = f"features={features}; scaling={scaling}; σ={penalty}; ties={ties}"
+    return text if rows == "answer" else f"{text}; rows={rows}"
 
 
 def leads(table: pd.DataFrame, method: str = s.AUTHORS, metric: str = "test_acc") -> pd.DataFrame:
@@ -81,25 +105,24 @@ def leads(table: pd.DataFrame, method: str = s.AUTHORS, metric: str = "test_acc"
 
 
 def choices(table: pd.DataFrame) -> pd.DataFrame:
-    """The same rows as `leads`, with True under each choice that the specification made."""
+    """The same rows as `leads`, with what the specification chose in a column for each choice."""
     rows = {}
     for dataset, specification in table.groupby(["dataset", "specification"], sort=False).groups:
-        chosen = dict(part.split("=") for part in specification.split("; "))
-        settings = {
-            "σ tuned": chosen["σ"].startswith("tuned"),
-            "standardised": SCALING[chosen["scaling"]],
-            "ties split": chosen["ties"] == "split",
-        }
-        recipe = RECIPES.get(chosen["features"])
-        text = recipe and {
-            'keeps "not"': "not" not in stop_words(recipe),
-            "SVD sees all": recipe.svd_sees == "all",
-            "tf-idf": recipe.weighting == "tf-idf",
-            **{f"{words} list": recipe.stop_list == words for words in STOP_LISTS},
-        }
-        is_table3 = recipe in (None, s.RECOVERED) and not any(settings.values())
-        rows[dataset, specification] = {"as in Table 3": is_table3} | settings | (text or {})
-    return pd.DataFrame.from_dict(rows, orient="index").eq(True)
+        chosen = {"rows": "answer"} | dict(part.split("=") for part in specification.split("; "))
+        chosen["σ"] = chosen["σ"].split()[0]  # "fixed" or "tuned"
+        recipe = RECIPES.get(chosen.pop("features"), s.RECOVERED)  # music has none to vary
+        rows[dataset, specification] = chosen | describe(recipe) | {"seed": str(recipe.svd_seed)}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["dataset", "specification"])
+
+
+def shifts(table: pd.DataFrame) -> pd.DataFrame:
+    """How each change moves `leads`, in each pair of specifications that differ in it alone."""
+    made = choices(table).reset_index("dataset")
+    lead, tables = leads(table).set_axis(pd.MultiIndex.from_frame(made)), {}
+    for change, (choice, before, after) in CHANGES.items():
+        old, new = (lead[made[choice].eq(v).to_numpy()].droplevel(choice) for v in (before, after))
+        tables[change] = (new - old).dropna().reset_index("dataset")
+    return pd.concat(tables, names=["change"]).reset_index("change").reset_index(drop=True)
 
 
 def cross_validate(

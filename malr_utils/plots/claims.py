@@ -12,8 +12,6 @@ OUTCOME_STYLE = {"supports": (BLUE, "o"), "open": (GREY, "s"), "contradicts": (R
 TRAIN, TEST, HELD_OUT = "Train accuracy", "Test accuracy", "Cross-validated"
 OFF_SCALE = 10  # points below all our accuracies: drawn to scale, such a value would hide the rest
 
-REFERENCE = "as in Table 3"
-
 
 @styled
 def table3_figure(table3: pd.DataFrame, metric: str = "test_acc", width: float = 8) -> Figure:
@@ -82,25 +80,24 @@ def outcomes(table: pd.DataFrame) -> pd.Series:
 
 
 @styled
-def specification_figure(leads: pd.DataFrame, choices: pd.DataFrame) -> Figure:
+def specification_figure(leads: pd.DataFrame, shifts: pd.DataFrame, ringed: list[str]) -> Figure:
     """After Simonsohn, Simmons and Nelson (2020). Above: MA-LR's lead in each specification,
-    lowest first. Below: what each one chose.
+    lowest first. Below: how far each change moves it, on average and at the extremes.
     """
-    made = {
-        dataset: rows.loc[:, rows.any()]
-        for dataset, rows in choices.drop(columns=REFERENCE).groupby(level=0, sort=False)
-    }
-    heights = [height for rows in made.values() for height in (1.4, 0.14 * rows.shape[1])]
-    size = (9, sum(heights) + 1.5)
+    changes = shifts.groupby("dataset")["change"].nunique()[leads.index.unique("dataset")]
+    heights = [height for n in changes for height in (1.1, 0.15 * (n + 1))]
+    size = (9, sum(heights) + 1.3 * len(changes) + 0.3)
     figure, axes = new_figure(
         len(heights), leads.shape[1], size, height_ratios=heights, sharey="row"
     )
-    for (dataset, chosen), curves, boards in zip(made.items(), axes[::2], axes[1::2], strict=True):
+    for dataset, curves, boards in zip(changes.index, axes[::2], axes[1::2], strict=True):
+        own = shifts[shifts["dataset"] == dataset].groupby("change", sort=False)
         for rival, curve, board in zip(leads, curves, boards, strict=True):
-            lead = leads.loc[chosen.index, rival].sort_values(kind="stable")
-            _draw_curve(curve, lead.to_numpy(), choices.loc[lead.index, REFERENCE].to_numpy())
-            _draw_choices(board, chosen.loc[lead.index])
+            lead = leads.loc[dataset, rival].sort_values(kind="stable")
+            _draw_curve(curve, lead.to_numpy(), lead.index.isin(ringed))
             curve.set_title(f"Over {rival}\nahead in {(lead > 0).sum()} of {len(lead)}", size=9)
+            board.sharex(boards[0])
+            _draw_shifts(board, own[rival].agg(["mean", "min", "max"]))
         curves[0].set_ylabel(f"{dataset.capitalize()}:\nlead (points)")
     figure.suptitle(
         "MA-LR's lead in test accuracy under each reading of the paper (ring: Table 3's)"
@@ -108,26 +105,24 @@ def specification_figure(leads: pd.DataFrame, choices: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_curve(ax: Axes, lead: np.ndarray, is_reference: np.ndarray) -> None:
+def _draw_curve(ax: Axes, lead: np.ndarray, is_ringed: np.ndarray) -> None:
     x = np.arange(len(lead))
-    colors = np.select([lead > 0, lead < 0], [BLUE, RED], GREY)
     ax.axhline(0, color="black", linewidth=0.8)
-    ax.scatter(x, lead, c=colors, s=np.clip(400 / len(lead), 4, 20), linewidths=0)
-    ax.plot(x[is_reference], lead[is_reference], "ko", markersize=9, fillstyle="none")
-    ax.set(xticks=[], xlim=_limits(len(lead)))
-    ax.margins(y=0.12)
+    ax.scatter(x, lead, c=_by_sign(lead), s=np.clip(400 / len(lead), 4, 20), linewidths=0)
+    ax.plot(x[is_ringed], lead[is_ringed], "ko", markersize=9, fillstyle="none")
+    ax.set_xticks([])
+    ax.margins(0.06, 0.12)
     ax.spines["bottom"].set_visible(False)
 
 
-def _draw_choices(ax: Axes, chosen: pd.DataFrame) -> None:
-    x, y = np.nonzero(chosen.to_numpy())
-    ax.scatter(x, y, marker="|", c=GREY, s=22, linewidths=np.clip(120 / len(chosen), 0.7, 4))
-    ax.set_yticks(range(chosen.shape[1]), chosen.columns, size=8)
-    ax.set(xticks=[], xlim=_limits(len(chosen)), ylim=(chosen.shape[1] - 0.5, -0.5))
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
+def _draw_shifts(ax: Axes, shifts: pd.DataFrame) -> None:
+    y = np.arange(len(shifts))
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.hlines(y, shifts["min"], shifts["max"], color=GREY, linewidth=0.8)
+    ax.scatter(shifts["mean"], y, c=_by_sign(shifts["mean"].to_numpy()), s=16, zorder=3)
+    ax.set_yticks(y, shifts.index, size=8)
+    ax.set(ylim=(len(y) - 0.4, -0.6), xlabel="Shift in the lead (points)")
 
 
-def _limits(n_specifications: int) -> tuple[float, float]:
-    pad = 0.5 + 0.03 * n_specifications
-    return -pad, n_specifications - 1 + pad
+def _by_sign(values: np.ndarray) -> np.ndarray:
+    return np.select([values > 0, values < 0], [BLUE, RED], GREY)

@@ -128,7 +128,8 @@ def draw_panels(
 
 
 def draw_specifications(table: pd.DataFrame) -> Figure:
-    return specification_figure(robustness.leads(table), robustness.choices(table))
+    as_in_table3 = [*map(robustness.name, robustness.AS_IN_TABLE_3.values())]
+    return specification_figure(robustness.leads(table), robustness.shifts(table), as_in_table3)
 
 
 def verdicts(*inputs: pd.DataFrame) -> pd.DataFrame:
@@ -243,8 +244,8 @@ EVIDENCE = (
     Step("cross_validation", "The cross-validation's means", robustness.fold_means,
          writes=("cross_validation.csv",), reads=("cross_validation_folds",)),
 
-    Step("recipes", "The search for the authors' text recipe", recipes.search,
-         writes=("recipes.csv",), needs=("sentiment",), keys=(), slow=True),
+    Step("recipes", "The search for the authors' text recipe", recipes.search_and_check,
+         writes=("recipes.csv", "recipes_left_out.csv"), needs=("sentiment",), keys=(), slow=True),
 
     Step("robustness", "Table 3 under every specification", robustness.robustness,
          writes=("robustness.csv",), datasets=CROWDS, takes=("datasets", "checkpoints"), slow=True,

@@ -31,7 +31,8 @@ def test_the_search_finds_a_planted_recipe_and_then_stops(monkeypatch):
         "every_combination",
         lambda: [Recipe(stemmer="none"), Recipe("SMART", svd_sees="all")],
     )
-    tried = recipes.search()
+    tried, left_out = recipes.search_and_check()
+    assert len(left_out) == 10 and left_out["rms"].between(0.003, 0.02).all()  # the noise
     assert tried.groupby("stage")["kept"].sum().tolist() == [1, 1, 0]
     expected = pd.Series(recipes.describe(planted))
     assert tried.query("kept").iloc[-1][expected.index].tolist() == expected.tolist()
