@@ -16,6 +16,7 @@ from malr_utils.data import fetch
 WIDTH, K, PER_ITEM = 768, 10, 3
 DATA = ("LabelMe, raw", "LabelMe, standardised", 10_000, 100_000)
 FITS = {"one cold fit": MajorityVoteLR, "MA-LR": partial(MALR, max_iter=10, tol=0)}
+TOO_SLOW_FOR_THE_PEER = (100_000, "MA-LR")  # it had not finished after 13 minutes
 COMPARED = 1_000  # items whose probabilities must agree
 
 
@@ -53,18 +54,21 @@ def prepare(data: str | int, fit: str, solver: str) -> Job:
     return job
 
 
+def compare(data: str | int, fit: str) -> dict[str, Any]:
+    ours = measure(prepare, data, fit, "ours")
+    row = {"seconds": ours["seconds"], "mb": ours["peak_mb"]}
+    if (data, fit) == TOO_SLOW_FOR_THE_PEER:
+        return row
+    peer = measure(prepare, data, fit, "lbfgs")
+    return row | {
+        "peer_seconds": peer["seconds"],
+        "peer_mb": peer["peak_mb"],
+        "times_ours": peer["seconds"] / ours["seconds"],
+        "largest_gap": f"{np.abs(ours['proba'] - peer['proba']).max():.0e}",
+        "our_objective_is_higher_by": f"{ours['objective'] - peer['objective']:.0e}",
+    }
+
+
 def run() -> pd.DataFrame:
-    rows = {}
-    for data in DATA:
-        for fit in FITS:
-            ours, peer = (measure(prepare, data, fit, solver) for solver in ("ours", "lbfgs"))
-            rows[data, fit] = {
-                "seconds": ours["seconds"],
-                "peer_seconds": peer["seconds"],
-                "times_ours": peer["seconds"] / ours["seconds"],
-                "mb": ours["peak_mb"],
-                "peer_mb": peer["peak_mb"],
-                "largest_gap": f"{np.abs(ours['proba'] - peer['proba']).max():.0e}",
-                "our_objective_is_higher_by": f"{ours['objective'] - peer['objective']:.0e}",
-            }
+    rows = {(data, fit): compare(data, fit) for data in DATA for fit in FITS}
     return pd.DataFrame.from_dict(rows, orient="index")

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from malr_crowd.studies import budget, local, ten_crowds, win_map
+from malr_crowd.studies import budget, local, ten_crowds, win_map, win_plots
 from malr_crowd.studies import consensus as crowds
 from malr_crowd.studies.sequences import encoder_table, sequence_table, tractability
 from malr_utils.experiments import settings as s
@@ -27,9 +27,13 @@ BEYOND_THE_PAPER = (
          settings=asdict(s.FAIR) | {"folds": s.CROWD_FOLDS, "repeats": s.CROWD_REPEATS}),
     Step("crowds", "The ten crowds' means", ten_crowds.means,
          writes=("crowds.csv",), reads=("crowds_folds",)),
+    Step("crowds", "The ten crowds' forest plot", win_plots.forest_figure,
+         writes=("crowds.png",), reads=("crowds_folds",)),
     Step("crowds", "The map of who wins", win_map.run, writes=("crowds_map.csv",),
          keys=("kind",), slow=True, seed=s.SEED,
          settings=asdict(s.FAIR) | {"folds": win_map.FOLDS, "repeats": win_map.REPEATS}),
+    Step("crowds", "The map's figure", win_plots.map_figure,
+         writes=("crowds_map.png",), reads=("crowds_map",)),
 
     Step("crowd", "CrowdClassifier on real crowds", real_crowds,
          writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_constants.csv"),

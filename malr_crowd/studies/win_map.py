@@ -32,9 +32,8 @@ class Crowd:
 
     def __call__(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         N, K = len(y), y.max() + 1
-        per_pass = math.ceil(
-            N / self.answers_each
-        )  # annotators who, between them, label each item once
+        # In each pass, this many annotators between them label every item once.
+        per_pass = math.ceil(N / self.answers_each)
         passes = [rng.permutation(N) // self.answers_each for _ in range(ANSWERS_PER_ITEM)]
         annotator = np.column_stack(passes) + per_pass * np.arange(ANSWERS_PER_ITEM)
         shape, R = annotator.shape, per_pass * ANSWERS_PER_ITEM
