@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 
-from malr_utils.experiments.paired import paired_difference
+from malr_utils.experiments.paired import holm, paired_difference
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -55,3 +55,14 @@ def test_series_are_paired_by_name():
 def test_what_cannot_be_paired_is_refused(a, b, n_folds, cause):
     with pytest.raises(ValueError, match=cause):
         paired_difference(a, b, n_folds)
+
+
+def test_holm_rejects_as_the_step_down_procedure_does():
+    p_values = pd.Series(np.random.default_rng(0).random(12) ** 4, list("abcdefghijkl"))
+    for level in 0.001, 0.01, 0.05, 0.2, 0.9:
+        rejected = set()
+        for n_left, (name, p) in zip(range(12, 0, -1), p_values.sort_values().items(), strict=True):
+            if p > level / n_left:
+                break
+            rejected.add(name)
+        assert set(p_values.index[holm(p_values) <= level]) == rejected

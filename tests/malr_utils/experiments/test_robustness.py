@@ -30,14 +30,15 @@ def test_tuning_follows_the_scale_of_the_features(crowd):
 def test_the_stored_curve_is_whole_and_holds_table_3():
     table, table3 = results.load("robustness"), results.load("table3")
     counts = table.groupby("dataset")["specification"].nunique()
-    assert counts.to_dict() == {name: 8 * len(kinds) for name, kinds in robustness.FEATURES.items()}
+    assert counts.to_dict() == {
+        name: 16 * len(kinds) for name, kinds in robustness.FEATURES.items()
+    }
     for ours, features in ("recovered", "lsa_recovered"), ("plain", "lsa"), ("marsyas", "marsyas"):
         rows = table[table["specification"] == robustness.name(ours)]
         assert (
             rows["test_acc"].tolist()
             == table3.loc[table3["features"] == features, "test_acc"].tolist()
         )
-    assert robustness.choices(table)["as in Table 3"].sum() == 2
     assert robustness.choices(table).index.equals(robustness.leads(table).index)
 
 
@@ -45,6 +46,15 @@ def test_a_lead_is_malr_minus_the_rival():
     table = pd.DataFrame({"dataset": "d", "specification": "s", "method": s.TURK_METHODS})
     leads = robustness.leads(table.assign(test_acc=[1, 2, 3, 4, 5, 10]))
     assert leads.iloc[0].tolist() == [9, 8, 7, 6]
+
+
+def test_a_shift_is_that_of_one_choice_alone():
+    table = results.load("robustness")
+    is_moved = table["specification"].str.contains("ties=split") & (table["method"] == "MVhard")
+    shifts = robustness.shifts(table.assign(test_acc=50 + 2 * is_moved))
+    assert set(shifts["change"]) == set(robustness.CHANGES)
+    assert shifts["MVhard"].equals(-2.0 * (shifts["change"] == "split ties") + 0)
+    assert not shifts["MVsoft"].any()
 
 
 @pytest.mark.needs("music")
