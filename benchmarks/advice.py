@@ -1,4 +1,4 @@
-"""Follow each kind of advice on the twelve crowds: points of accuracy gained at the same cost."""
+"""Follow each kind of advice on the nineteen crowds: points of accuracy gained at the same cost."""
 
 import numpy as np
 import pandas as pd
@@ -6,19 +6,14 @@ import pandas as pd
 from malr_crowd import CrowdClassifier
 from malr_crowd.consensus.planning import rank_annotators
 from malr_crowd.consensus.report import Report
-from malr_crowd.studies.budget import Replay, accuracy
+from malr_crowd.studies.budget import Replay, accuracy, first_round
 from malr_crowd.studies.crowds import FAMILIES, load_crowd
+from malr_utils.answers import Answers
 from malr_utils.experiments.paired import mean_interval
 
 ORDERS = range(5)
 READ = 10  # of the answers of someone under review
 EXPERTS_SHARE = 0.1  # of the items with gold
-
-
-def first_round(name: str, order: int, most: int = 3) -> tuple[Replay, pd.Series]:
-    """Half of each item's answers, and at most `most`: the rest are there to be bought."""
-    recorded, gold = load_crowd(name)
-    return Replay.shuffled(recorded, order).buy(np.clip(recorded.per_item // 2, 1, most)), gold
 
 
 def mostly_wrong(replay: Replay, gold: pd.Series) -> np.ndarray:
@@ -29,8 +24,8 @@ def mostly_wrong(replay: Replay, gold: pd.Series) -> np.ndarray:
     return wrong.reindex(replay.answers.annotators).to_numpy() > 0.5
 
 
-def follow(name: str, order: int) -> dict[str, float]:
-    first, gold = first_round(name, order)
+def follow(recorded: Answers, gold: pd.Series, order: int) -> dict[str, float]:
+    first = first_round(recorded, order)
     rng, advice = np.random.default_rng([order, 1]), first.model.annotators_["advice"].to_numpy()
 
     def gain(followed: CrowdClassifier, ignored: CrowdClassifier) -> float:
@@ -60,9 +55,8 @@ def follow(name: str, order: int) -> dict[str, float]:
     }
 
 
-def removing(name: str) -> float:
+def removing(recorded: Answers, gold: pd.Series) -> float:
     """Not advised: the gain from deleting, out of all the answers, those of people marked drop."""
-    recorded, gold = load_crowd(name)
     everything = Replay.shuffled(recorded, 0).buy(recorded.per_item)
     stays = (everything.model.annotators_["advice"] != "drop").to_numpy()[recorded.annotator]
     fewer = Replay(recorded, everything.turn, stays)
@@ -72,6 +66,10 @@ def removing(name: str) -> float:
 
 def run() -> pd.DataFrame:
     """The mean's interval is over the crowds."""
-    rows = {name: pd.DataFrame(follow(name, order) for order in ORDERS).mean() for name in FAMILIES}
-    gains = pd.DataFrame(rows).T.assign(removing=list(map(removing, FAMILIES)))
+    rows = {}
+    for name in FAMILIES:
+        crowd = load_crowd(name)
+        rows[name] = pd.DataFrame(follow(*crowd, order) for order in ORDERS).mean()
+        rows[name]["removing"] = removing(*crowd)
+    gains = pd.DataFrame(rows).T
     return pd.concat([gains, mean_interval(gains).T])

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from benchmarks.advice import first_round
 from malr_crowd.consensus.planning import forecast
-from malr_crowd.studies.budget import Replay, accuracy
-from malr_crowd.studies.crowds import FAMILIES
+from malr_crowd.studies.budget import Replay, accuracy, first_round
+from malr_crowd.studies.crowds import FAMILIES, load_crowd
 
 ORDERS = (2, 3)  # 0 and 1 chose the forecast's constant
 HAD, BOUGHT = (2, 5), (0.5, 2.0)  # answers an item: at most before the round, and in it
@@ -27,8 +26,9 @@ def one_round(first: Replay, gold: pd.Series, budget: int) -> dict[str, float]:
 
 
 def crowd(name: str) -> pd.Series:
-    starts = [first_round(name, order, had) for order in ORDERS for had in HAD]
-    rounds = [one_round(first, gold, int(n * len(gold))) for first, gold in starts for n in BOUGHT]
+    recorded, gold = load_crowd(name)
+    starts = [first_round(recorded, order, had) for order in ORDERS for had in HAD]
+    rounds = [one_round(first, gold, int(n * len(gold))) for first in starts for n in BOUGHT]
     return pd.DataFrame(rounds).mean()
 
 

@@ -11,10 +11,8 @@ import pandas as pd
 
 from malr_crowd import CrowdClassifier, read_answers
 from malr_crowd.consensus.confidence import Softening
-from malr_crowd.consensus.model import Settings
-from malr_crowd.consensus.twins import Twins
 from malr_crowd.studies.consensus import SIMULATED_CROWDS, VARIED_CROWDS
-from malr_crowd.studies.crowds import FAMILIES, load_crowd, mixed_crowd
+from malr_crowd.studies.crowds import FAMILIES, TWELVE, load_crowd, mixed_crowd
 from malr_crowd.studies.scores import log_loss
 from malr_utils.answers import Answers
 from malr_utils.experiments.simulation import generator
@@ -24,28 +22,27 @@ HARD = Path(__file__).parents[1] / "tests/samples/hard_crowds"
 REPEATS = 3
 # What stands in for each part.
 WITHOUT = {
-    "kinds of item": ("model.MAX_CLASSES_FOR_KINDS", 0),
-    "habits": ("classifier.Settings", partial(Settings, strength=0.01)),
-    "the anchor": ("classifier.Settings", partial(Settings, anchor=0)),
+    "habits": ("model.STRENGTH", 0.01),
     "grades": ("classifier.find_scale", lambda answers, is_listed: None),
-    "constant annotators": ("ballot.find_constant", lambda given, _: given.per_annotator < 0),
-    "twins": ("ballot.find_twins", lambda answers: Twins([], [])),
-    "camps": ("explanations.find_rival", lambda *_: None),
+    "constant annotators": ("constant.MIN_FAVOURITE_SHARE", 2),
+    "groups": ("explanations.MAX_SPLITS", 0),
     "measured sharing": ("explanations.measure_sharing", lambda fit: 1.0),
-    "softening": ("classifier.Softening", partial(Softening, 0, 0)),
+    "overlap": ("classifier.Softening", partial(Softening, overlap=0)),
+    "slip": ("classifier.Softening", partial(Softening, slip=0)),
+    "the vote's share": ("classifier.Softening", partial(Softening, vote=0)),
 }
 
 
 def crowds() -> Iterator[tuple[str, Answers, np.ndarray]]:
     for name in FAMILIES:
         answers, gold = load_crowd(name)
-        yield "twelve", answers, locate(gold, answers.classes)
+        yield "twelve" if name in TWELVE else "seven", answers, locate(gold, answers.classes)
     for repeat in range(REPEATS):
         for shape in SIMULATED_CROWDS:
             yield "independent", *mixed_crowd(*shape, generator("crowd", shape, repeat))[:2]
         for name, simulate in VARIED_CROWDS.items():
             yield "shared", *simulate(generator("varied crowd", name, repeat))
-    for name in "spam", "copycat", "rare_class_honest", "shifted_ratings":
+    for name in "spam", "copycat", "bloc", "shifted_ratings":
         answers = read_answers(HARD / f"{name}.csv")
         truth = pd.read_csv(HARD / f"{name}_truth.csv", dtype=str, index_col="item")["truth"]
         yield name, answers, locate(truth[answers.items.astype(str)], answers.classes)

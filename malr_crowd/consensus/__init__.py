@@ -2,9 +2,9 @@
 
 `classifier.py` lists the steps. In the order that they run:
 
-- before the model: `grades` (are the classes a scale?), and `ballot`, which sets aside `constant`
-  annotators and counts `twins` once;
-- the model: `model` has the one EM loop, and `habits` its prior on annotators;
-- after it: `camps` (is a minority right?), `features`, `confidence` and `gold`;
+- before the model: `grades` (are the classes a scale?), `constant` annotators and `groups` that
+  err together. They decide the `ballot`: whose answers count, and for how much;
+- the model: `model` has the EM loop, and `habits` its prior. `explanations` fits it to each ballot;
+- after it: `features`, `confidence`, `gold` and `accuracy`;
 - what to tell the user: `diagnosis`, from `annotators`, `advice` and `cautions`.
 """

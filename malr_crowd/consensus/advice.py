@@ -7,8 +7,7 @@ them, and they still help.
 import numpy as np
 
 from malr_crowd.consensus.annotators import Skill
-from malr_crowd.consensus.ballot import Ballot
-from malr_crowd.consensus.grades import Scale
+from malr_crowd.consensus.explanations import Explanations
 
 MIN_ANSWERS = 5  # that could be checked, for any judgement
 MANY_ANSWERS = 20  # from here on, an open verdict is not for want of answers
@@ -48,8 +47,7 @@ def advise(
     columns: dict[str, np.ndarray],
     skill: Skill,
     n_checked: np.ndarray,
-    ballot: Ballot,
-    scale: Scale | None,
+    read: Explanations,
     supported: bool,
 ) -> dict[str, np.ndarray]:
     """`verdict`, `advice` and `reason`, from the other columns of `annotators_`.
@@ -57,11 +55,11 @@ def advise(
     If the consensus is not `supported`, disagreeing with it is no ground for dropping anyone.
     """
     verdict, best_skill = columns["verdict"], _upper_quartile(skill.value, n_checked)
-    if scale is not None:  # exact matches are no measure
+    if (scale := read.scale) is not None:  # exact matches are no measure
         clearly_poor = skill.value + skill.margin < BAR * best_skill
         seems_poor = skill.value < BAR * best_skill
     else:
-        bar = _bar_on_accuracy(columns, n_checked, len(ballot.answers.classes))
+        bar = _bar_on_accuracy(columns, n_checked, len(read.best.log_shares))
         # Looking for a rare class costs accuracy, so spare whoever may be as skilled as the best.
         spared = (verdict == "good") & (skill.value + skill.margin >= best_skill)
         clearly_poor, seems_poor = ((columns[c] < bar) & ~spared for c in ("high", "accuracy"))
@@ -69,11 +67,11 @@ def advise(
     cases = [
         (n_checked == 0, "review", "no answer could be checked"),
         (n_checked < MIN_ANSWERS, "review", "too few answers could be checked"),
-        (ballot.constant & (verdict == "random"), "drop", "gives one label whatever the item"),
+        (read.constant & (verdict == "random"), "drop", "gives one label whatever the item"),
         (verdict == "random", drop, "no better than guessing"),
         (verdict == "adversarial", drop, "worse than guessing"),
         (clearly_poor, drop, "far less accurate than the others"),
-        (ballot.constant, "review", "may give one label whatever the item"),
+        (read.constant, "review", "may give one label whatever the item"),
         (seems_poor, "review", "seems far less accurate than the others"),
         (verdict == "good", "keep", "clearly better than guessing"),
     ]
@@ -85,10 +83,23 @@ def advise(
         for who in np.flatnonzero(np.abs(offset) >= scale.step / 2):
             direction = "higher" if offset[who] > 0 else "lower"
             reason[who] += f"; grades {abs(offset[who]):.2g} {direction} than the others"
-    for group in ballot.twins.proven:
+    for group in read.twins:
         reason[group] += "; has a near copy"
     verdict = np.where((verdict == "good") & (advice != "keep"), "weak", verdict)
     return {"verdict": verdict, "advice": advice, "reason": reason.astype(str)}
+
+
+def under_both(judged: list[dict[str, np.ndarray]], weights: list[float]) -> dict[str, np.ndarray]:
+    """The columns of one reading, or what two readings have in common."""
+    first, last = judged[0], judged[-1]
+    differs = (first["verdict"] != last["verdict"]) | (first["advice"] != last["advice"])
+    words = {"verdict": "unclear", "advice": "keep", "reason": "depends on which group is right"}
+    return {
+        name: np.where(differs, words[name], first[name])
+        if name in words
+        else np.average([columns[name] for columns in judged], axis=0, weights=weights)
+        for name in first
+    }
 
 
 def _bar_on_accuracy(columns: dict[str, np.ndarray], n_checked: np.ndarray, K: int) -> float:

@@ -1,74 +1,69 @@
-"""The answers that count: constant annotators are set aside, and twins speak as one."""
+"""The answers as the model hears them: some not at all, and a group's as one voice."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from malr_crowd.consensus.constant import find_constant
-from malr_crowd.consensus.grades import Scale
-from malr_crowd.consensus.twins import Twins, find_twins
+from malr_crowd.consensus.arrays import as_shares
 from malr_utils.answers import Answers
 
 
 @dataclass(frozen=True)
 class Ballot:
-    answers: Answers  # on the same items. The first of a group of twins gives the group's answers
-    source: np.ndarray  # for each given answer, the one here that stands for it, or -1
-    constant: np.ndarray  # for each given annotator
-    twins: Twins
-    if_copies: Answers | None = None  # `answers`, if the untestable twins are copies too
+    """Answers with the same `voice` share one vote. A voice of -1 is not heard."""
 
+    answers: Answers
+    voice: np.ndarray  # for each answer
 
-def count_once(given: Answers, scale: Scale | None) -> Ballot:
-    if given.anonymous:  # the placeholders mean nothing, so all answers are taken for one person's
-        answers = replace(
-            given, annotator=np.zeros_like(given.annotator), annotators=pd.RangeIndex(1)
+    @classmethod
+    def of(cls, given: Answers) -> Self:
+        """With a vote for each answer."""
+        if given.anonymous:  # the placeholders mean nothing, so all answers are one person's
+            nobody = np.zeros_like(given.annotator)
+            given = replace(given, annotator=nobody, annotators=pd.RangeIndex(1))
+        return cls(given, np.arange(given.n_answers))
+
+    def without(self, annotators: np.ndarray) -> Self:
+        """`annotators` is True for those who are not to be heard."""
+        return replace(self, voice=np.where(annotators[self.answers.annotator], -1, self.voice))
+
+    def as_one(self, joined: np.ndarray) -> Self:
+        """The answers for which `joined` is True get one vote on each item, between them."""
+        shared = self.voice.max() + 1 + self.answers.item
+        return replace(self, voice=np.where(joined & (self.voice >= 0), shared, self.voice))
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """For each answer: its share of a vote."""
+        return (self.voice >= 0) / np.bincount(self.voice + 1)[self.voice + 1]
+
+    @cached_property
+    def votes(self) -> np.ndarray:
+        """Items × classes."""
+        return self.answers.votes(self.weight)
+
+    @cached_property
+    def per_item(self) -> np.ndarray:
+        """How many votes each item has."""
+        return self.votes.sum(axis=1).round()
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Items × classes: each item's shares of its votes, or with none, the whole crowd's."""
+        return as_shares(np.where(self.per_item[:, None] > 0, self.votes, self.votes.sum(axis=0)))
+
+    @cached_property
+    def stands(self) -> np.ndarray:
+        """True for one answer of each vote, its commonest, for measures that take no weights."""
+        shared = np.flatnonzero((self.weight > 0) & (self.weight < 1))
+        table = pd.DataFrame(
+            {"voice": self.voice[shared], "label": self.answers.label[shared]}, shared
         )
-        nobody = np.zeros(len(given.annotators), dtype=bool)
-        return Ballot(answers, np.arange(given.n_answers), nobody, Twins([], []))
-
-    constant = find_constant(given, scale)
-    if np.unique(given.label[~constant[given.annotator]]).size < 2:
-        constant[:] = False  # nothing would be left to learn from
-    heard = ~constant[given.annotator]
-    twins = find_twins(_only(given, heard))
-    answers, source = _merged(given, heard, twins.proven)
-    if not twins.untestable:
-        return Ballot(answers, source, constant, twins)
-    if_copies, _ = _merged(given, heard, twins.proven + twins.untestable)
-    return Ballot(answers, source, constant, twins, if_copies)
-
-
-def _merged(
-    given: Answers, heard: np.ndarray, groups: list[np.ndarray]
-) -> tuple[Answers, np.ndarray]:
-    """The answers that are `heard`, with each group as one voter, and `Ballot.source`."""
-    voter, stands_for = np.arange(len(given.annotators)), np.arange(given.n_answers)
-    counted = heard.copy()
-    for group in groups:
-        voter[group] = group[0]
-        own = np.flatnonzero(np.isin(given.annotator, group))
-        stands_for[own] = own[_representatives(given.item[own], given.label[own])]
-        counted[own] = stands_for[own] == own
-    answers = _only(replace(given, annotator=voter[given.annotator]), counted)
-    return answers, np.where(heard, (np.cumsum(counted) - 1)[stands_for], -1)
-
-
-def _representatives(item: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """For each answer of a group, the one that stands for it: the group's commonest on that item.
-
-    Where the group is evenly split, each of its labels counts once.
-    """
-    table = pd.DataFrame({"item": item, "label": label, "row": np.arange(len(item))})
-    alike = table.groupby(["item", "label"])["row"]
-    size = alike.transform("size")
-    first = alike.transform("first").where(size == size.groupby(item).transform("max"))
-    return first.fillna(first.groupby(item).transform("first")).to_numpy(int)
-
-
-def _only(answers: Answers, kept: np.ndarray) -> Answers:
-    if kept.all():
-        return answers
-    item, annotator, label = answers.item[kept], answers.annotator[kept], answers.label[kept]
-    return replace(answers, item=item, annotator=annotator, label=label)
+        table["n_unlike"] = -table.groupby(["voice", "label"]).transform("size")
+        chosen = table.sort_values(["n_unlike", "label"]).drop_duplicates("voice").index
+        stands = self.weight == 1
+        stands[chosen] = True
+        return stands

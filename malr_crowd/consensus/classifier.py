@@ -1,23 +1,21 @@
 """The recommended model. `fit` lists its steps; each has a module of its own."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from malr_crowd.consensus.accuracy import accuracy_range
 from malr_crowd.consensus.arrays import as_shares
-from malr_crowd.consensus.ballot import count_once
-from malr_crowd.consensus.confidence import UNCHECKED_ITEMS, Softening, as_guesses
+from malr_crowd.consensus.confidence import UNCHECKED_ITEMS, Softening, as_guesses, soften
 from malr_crowd.consensus.diagnosis import Diagnosis, diagnose
 from malr_crowd.consensus.explanations import Explanations, explain_crowd
 from malr_crowd.consensus.features import add_features
-from malr_crowd.consensus.gold import Gold, check_on_gold, match_gold, with_gold
+from malr_crowd.consensus.gold import Gold, Truth, check_on_gold, match_gold, with_gold
 from malr_crowd.consensus.grades import find_scale
-from malr_crowd.consensus.model import Settings, prior_counts
+from malr_crowd.consensus.model import prior_counts
 from malr_crowd.readers.truth import truth_columns
 from malr_utils.answers import Answers
 from malr_utils.messages import progress
@@ -47,19 +45,21 @@ class CrowdClassifier(LinearClassifier):
     consensus_, consensus_proba_, confidence_ : each item's label, the probability of each class,
         and that of the label.
     confidence_measured_ : for each item, False if its confidence is a mere assumption.
+    accuracy_range_ : the least and the most of the labels that should be right, as two shares.
     warnings_ : sentences to read before trusting the labels, gravest first.
-    doubts_ : those of them that tell of something that the model could not put right.
+    doubts_ : those of them that put 5% of the labels or more in doubt.
     annotators_ : n_answers, accuracy, its 95% interval (low, high), verdict, skill, advice, reason.
     confusion_ : `[r, k, j]` is the probability that annotator r answers j when the truth is k.
+    groups_ : two lists of annotators who are at odds, until gold settles it; else empty.
     twins_ : lists of annotators who are near copies, and were counted once.
     graded_ : whether the classes behave as grades on a scale. `annotators_` then has an offset.
     sharing_ : how far mistakes are shared, from 0 (not at all) to 1 (as in usual real crowds).
     label_without_, confidence_without_ : for each answer, its item's label without it (a position
         in `classes_`) and that label's probability; -1 and NaN if nothing else speaks of the item.
     gold_accuracy_ : how often the labels would have matched gold, with a 95% interval. None
-        without gold, or if the gold is no random sample.
+        without a random sample of 20 gold labels.
     history_, n_iter_, converged_ : the log-likelihood after each round of EM, the rounds run, and
-        whether it had settled.
+        True: their number is fixed.
 
     With features, also:
 
@@ -68,7 +68,6 @@ class CrowdClassifier(LinearClassifier):
         guessing the commonest class.
     """
 
-    max_iter = 500
     _class_axes = LinearClassifier._class_axes | {"_log_shares": [0]}
 
     def __init__(
@@ -78,42 +77,46 @@ class CrowdClassifier(LinearClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Features | None, y: Labels, gold: Gold = None) -> Self:
+    def fit(
+        self, X: Features | None, y: Labels, gold: Gold = None, sample: ArrayLike | None = None
+    ) -> Self:
         """`X` may be None. `gold` maps some items to their true labels (a dict or a Series),
-        or is a vector with None for "not known".
+        or is a vector with None for "not known". `sample` names those of its items that were drawn
+        at random, if not all were: only they measure accuracy.
         """
         self._forget()
         features = None if X is None else checks.check_features(self, X, reset=True)
         n_rows = None if features is None else features.shape[0]
         answers = checks.check_training_answers(y, X, n_rows, self.classes)
-        truth = match_gold(answers, gold)
+        truth = match_gold(answers, gold, sample)
         _check_sizes(answers, features)
         _check_no_truth(X, answers)
-        known = (answers.per_item > 0) | (truth >= 0)
-        given, truth = answers.only_items(known), truth[known]
+        known = (answers.per_item > 0) | (truth.label >= 0)
+        given, truth = answers.only_items(known), Truth(truth.label[known], truth.drawn[known])
 
-        scale = find_scale(given, is_listed=self.classes is not None)
-        ballot = count_once(given, scale)
-        settings = Settings(max_iter=self.max_iter, verbose=self.verbose)
-        explanations = explain_crowd(ballot, truth, scale, settings)
+        read = explain_crowd(given, truth, find_scale(given, is_listed=self.classes is not None))
         if features is not None:
-            rows = features if known.all() else features[known]
-            explanations = self._learn_features(rows, explanations, truth)
-        checked = check_on_gold(explanations.proba(Softening()), truth, given)
-        found = diagnose(given, ballot, explanations, truth, checked)
+            read = self._learn_features(features if known.all() else features[known], read, truth)
+        checked = check_on_gold(read.proba(Softening()), truth, given)
+        found = diagnose(given, read, truth.label, checked)
         proba = as_guesses(checked.proba) if found.is_noise else checked.proba
 
-        self._keep_labels(answers, known, with_gold(proba, truth), features)
-        self._keep_model(given, explanations)
-        self.twins_ = [given.annotators[group].tolist() for group in ballot.twins.proven]
+        self._keep_labels(answers, known, with_gold(proba, truth.label), features)
+        self._keep_model(given, read)
         self.gold_accuracy_ = checked.accuracy
+        readings = [soften(fit, read.sharing, read.features, Softening()) for fit in read.fits]
+        self.accuracy_range_ = accuracy_range(
+            readings if read.open else [proba],
+            top_class(proba),
+            truth.label >= 0,
+            self.confidence_measured_[known],
+            checked.accuracy,
+        )
         self._sort_classes()
         self._keep_diagnosis(given, found)
         return self
 
-    def _learn_features(
-        self, X: Matrix, explanations: Explanations, truth: np.ndarray
-    ) -> Explanations:
+    def _learn_features(self, X: Matrix, explanations: Explanations, truth: Truth) -> Explanations:
         """Keep the classifier, and return the explanations with what it says."""
         with progress(None, "Training classifiers", unit=" fits") as bar:
             tick = bar.update if self.verbose else lambda: None
@@ -144,17 +147,17 @@ class CrowdClassifier(LinearClassifier):
         is_measured = (answers.per_item != 1) | is_gold | enough_checked
         self.confidence_measured_ = is_measured & ~np.isnan(self.confidence_)
 
-    def _keep_model(self, given: Answers, explanations: Explanations) -> None:
+    def _keep_model(self, given: Answers, read: Explanations) -> None:
         """Everyone gets a matrix, whether or not their answers counted."""
-        run = explanations.best.run
-        counts = confusion_counts(given, run.posterior.sum(axis=2))
-        prior = prior_counts(run.habits.match(counts), run.habits, explanations.settings)
-        self.confusion_, self._log_shares = as_shares(counts + prior), explanations.best.log_shares
-        self.graded_, self.sharing_ = explanations.scale is not None, explanations.sharing
-        self.history_, self.n_iter_, self.converged_ = run.history, len(run.history), run.converged
-        if not run.converged:
-            message = f"EM had not settled after max_iter={self.max_iter} rounds."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        run = read.best.run
+        counts = confusion_counts(given, run.posterior)
+        self.confusion_ = as_shares(counts + prior_counts(run.habits.match(counts), run.habits))
+        self._log_shares = read.best.log_shares
+        self.graded_, self.sharing_ = read.scale is not None, read.sharing
+        self.history_, self.n_iter_, self.converged_ = run.history, len(run.history), True
+        sides = [read.open.group, read.open.rest] if read.open else []
+        self.groups_ = [given.annotators[side].tolist() for side in sides]
+        self.twins_ = [given.annotators[group].tolist() for group in read.twins]
 
     def _keep_diagnosis(self, given: Answers, found: Diagnosis) -> None:
         self._annotator_names, self._annotator_columns = given.annotators, found.columns

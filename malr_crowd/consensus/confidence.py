@@ -11,9 +11,10 @@ from scipy.special import ndtr
 
 from malr_crowd.consensus.arrays import as_shares, batches
 from malr_crowd.consensus.model import Explanation
-from malr_utils.softmax import normalise, top_class
+from malr_utils.softmax import normalise, safe_log, top_class
 
 MIN_ANSWERS = 4  # to an item. Three answers fit independent annotators whatever they share
+MIN_TESTED = 0.75  # of the items. If only the disputed ones were asked about again, they mislead
 USUAL_CORRELATION, CORRELATION_SD = 0.1, 0.1  # the prior: what real crowds show
 THRESHOLD, THRESHOLD_SD = 0.035, 0.015  # between independent crowds' 0 and real ones' 0.06 or more
 DISCOUNT_LIMIT_CLASSES = 10  # the discount grows up to here, as far as real crowds have shown
@@ -23,10 +24,11 @@ NOISE_WEIGHT = 0.2  # of the model's probabilities, if the answers agree only by
 
 
 class Softening(NamedTuple):
-    """What shared mistakes cost a usual real crowd. See `evaluation/held_out.py` for the choice."""
+    """What shared mistakes cost a usual real crowd. See `studies/held_out.py` for the choice."""
 
-    overlap: float = 0.17  # between two answers to an item, for each doubling of the classes
-    slip: float = 0.1  # how often the whole crowd is no better than one of its members
+    overlap: float = 0.23  # between two answers to an item, for each doubling of the classes
+    slip: float = 0.2  # how often the whole crowd is no better than one of its members
+    vote: float = 0.24  # how often the plain vote's shares know better than the model
 
 
 class Opinion(NamedTuple):
@@ -44,14 +46,16 @@ def measure_sharing(fit: Explanation) -> float:
     mistakes, it matches more often than predicted where the others are unanimous, and less often
     where they are split. With few answers to test this on, the result stays near 1.
     """
-    answers = fit.answers
-    tested = answers.per_item[answers.item] >= MIN_ANSWERS
-    if answers.anonymous or tested.sum() < CORRELATION_SD**-2:
+    ballot, answers = fit.ballot, fit.ballot.answers
+    n_votes = ballot.per_item[answers.item]
+    tested = (n_votes >= MIN_ANSWERS) & ballot.stands
+    is_fair = np.mean(ballot.per_item >= MIN_ANSWERS) >= MIN_TESTED
+    if answers.anonymous or not is_fair or tested.sum() < CORRELATION_SD**-2:
         return 1.0
     label, confidence, predicted = _held_out(fit)
     matches = answers.label == label
-    agreeing = answers.votes()[answers.item, label] - matches
-    unanimity = agreeing[tested] / (answers.per_item[answers.item][tested] - 1)
+    agreeing = ballot.votes[answers.item, label] - matches
+    unanimity = agreeing[tested] / (n_votes[tested] - 1)
     # The model's confidence already tells part of how unanimous the others are. The rest is news.
     known = np.column_stack([np.ones(len(unanimity)), confidence[tested]])
     news = unanimity - known @ np.linalg.lstsq(known, unanimity)[0]
@@ -66,11 +70,11 @@ def measure_sharing(fit: Explanation) -> float:
 
 def _held_out(fit: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By answer: the label without it, its probability, and that of this annotator giving it."""
-    answers, n = fit.answers, fit.answers.n_answers
+    answers, n = fit.ballot.answers, len(fit.log_voice)
     giving = as_shares(fit.run.matrices).swapaxes(1, 2).copy()  # annotator × answer × true class
     label, confidence, predicted = np.empty(n, dtype=int), np.empty(n), np.empty(n)
-    for part in batches(fit.log_answer):
-        others = normalise(fit.log_joint.take(answers.item[part], axis=0) - fit.log_answer[part])[0]
+    for part in batches(fit.log_voice):
+        others = normalise(fit.log_proba.take(answers.item[part], axis=0) - fit.log_voice[part])[0]
         label[part], confidence[part] = top_class(others), others.max(axis=1)
         by_class = giving[answers.annotator[part], label[part]]
         predicted[part] = np.einsum("ak,ak->a", others, by_class)
@@ -79,18 +83,22 @@ def _held_out(fit: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def soften(fit: Explanation, sharing: float, features: Opinion, by: Softening) -> np.ndarray:
     """Items × classes: probabilities from the answers and the features."""
-    answers, K = fit.answers, len(fit.log_shares)
+    ballot, answers, K = fit.ballot, fit.ballot.answers, len(fit.log_shares)
     # A guesser shares nobody's mistakes, so each answer counts by its annotator's skill.
     skill = (np.einsum("rkk->r", as_shares(fit.run.matrices)) - 1).clip(min=0) / (K - 1)
-    n_skilled = np.bincount(answers.item, skill[answers.annotator], len(answers))[:, None]
+    n_skilled = np.bincount(answers.item, ballot.weight * skill[answers.annotator], len(answers))[
+        :, None
+    ]
     overlap = sharing * by.overlap * np.log2(min(K, DISCOUNT_LIMIT_CLASSES))
     discount = 1 + overlap * (n_skilled + features.n_answers)
-    by_answers = (fit.log_proba - fit.log_shares) / discount
-    proba = normalise(fit.log_shares + by_answers + features.evidence)[0]
+    proba = normalise(fit.log_proba / discount + features.evidence)[0]
 
     mistaken_for = as_shares(fit.crowd + fit.crowd.T + 1e-9 * np.eye(K))
     proba += sharing * by.slip * (proba @ mistaken_for - proba)
-    unchecked = UNCHECKED_ERROR * UNCHECKED_ITEMS / (UNCHECKED_ITEMS + np.sum(answers.per_item > 1))
+    if not fit.is_graded:  # the vote knows nothing of near misses
+        voted = normalise(safe_log(ballot.shares) + features.evidence)[0]
+        proba += sharing * by.vote * (voted - proba)
+    unchecked = UNCHECKED_ERROR * UNCHECKED_ITEMS / (UNCHECKED_ITEMS + np.sum(ballot.per_item > 1))
     return proba + unchecked * ((1 - proba) / (K - 1) - proba)
 
 

@@ -2,7 +2,6 @@
 
 A gold label fixes its own item. For all else it is strong evidence and no more, since it can be
 wrong, and may have been given for the easy items only, or for the doubtful ones.
-Throughout, `truth` is each item's gold class, or -1.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -14,17 +13,43 @@ from scipy import stats
 from scipy.optimize import minimize_scalar
 
 from malr_utils.answers import Answers
-from malr_utils.softmax import normalise, safe_log, top_class
+from malr_utils.softmax import TIE, normalise, safe_log, top_class
 from malr_utils.tabular import locate
 
 Gold: TypeAlias = dict | pd.Series | ArrayLike | None
 
 GOLD_ERROR = 0.02  # the share of gold labels that is taken to be wrong
 EVIDENCE_Z = 3  # standard errors
-MIN_TO_LEARN = 20  # gold labels; with fewer, one wrong one would move every confidence
+MIN_SAMPLE = 20  # gold labels; with fewer, one wrong one would move every figure
+LEAST_SURE = 0.02  # the quantile of confidence that marks where relabelling stopped
 POWER_SD = 0.5  # the prior on the logarithm of the power that gold chooses
 MIN_TILT = 0.02  # in mean confidence: gold items that differ less from all items are a fair sample
 SURE = 0.9  # a confidence at which a gold label that disagrees is worth a second look
+
+
+class Truth(NamedTuple):
+    label: np.ndarray  # each item's gold class, or -1
+    drawn: np.ndarray  # whether the item has gold, and is said to have been drawn at random
+
+    @classmethod
+    def none(cls, n_items: int) -> "Truth":
+        return cls(np.full(n_items, -1), np.zeros(n_items, dtype=bool))
+
+    def sample(self, confidence: np.ndarray) -> tuple[np.ndarray, float]:
+        """The drawn items that can stand for those without gold, and `_tilt` if they cannot."""
+        drawn, inferred = self.drawn, self.label < 0
+        if inferred.any() and (~drawn & ~inferred).any():
+            # Relabelling took the most doubtful items, so the sample must lose its own too.
+            drawn = drawn & (confidence >= np.quantile(confidence[inferred], LEAST_SURE) - TIE)
+        if drawn.sum() < MIN_SAMPLE:
+            return np.zeros_like(drawn), 0
+        tilt = _tilt(confidence[drawn], confidence[inferred])
+        return drawn & (tilt == 0), tilt
+
+    def to_learn_from(self, start: np.ndarray) -> np.ndarray:
+        """Each item's gold class, or -1 outside the fair sample."""
+        label = np.where(self.sample(start.max(axis=1))[0], self.label, -1)
+        return np.full_like(label, -1) if defies(label, start) else label
 
 
 class GoldCheck(NamedTuple):
@@ -34,19 +59,22 @@ class GoldCheck(NamedTuple):
     conflicts: np.ndarray  # the items whose gold goes against a sure label
 
 
-def match_gold(answers: Answers, gold: Gold) -> np.ndarray:
-    """`truth`, from gold as users give it."""
-    truth = np.full(len(answers), -1)
+def match_gold(answers: Answers, gold: Gold, sample: ArrayLike | None = None) -> Truth:
+    """From gold as users give it. `sample` names its items that were drawn at random."""
     if gold is None:
-        return truth
+        return Truth.none(len(answers))
     item, labels = _by_item(gold, answers)
-    truth[item] = locate(labels, answers.classes)
+    label = np.full(len(answers), -1)
+    label[item] = locate(labels, answers.classes)
     if new := labels[locate(labels, answers.classes) < 0].unique().tolist():
         raise ValueError(
             f"Nobody chose the gold labels {new}: the classes are {answers.classes.tolist()}. "
             "Respell them, or list every class in classes=."
         )
-    return truth
+    drawn = (label >= 0) & (answers.per_item > 0)
+    if sample is not None:
+        drawn &= locate(answers.items, pd.Index(sample).unique()) >= 0
+    return Truth(label, drawn)
 
 
 def _by_item(gold: Gold, answers: Answers) -> tuple[np.ndarray, pd.Series]:
@@ -83,7 +111,7 @@ def _may_be_a_row_off(index: pd.Index, items: pd.Index) -> bool:
 
 
 def with_gold(proba: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """`proba`, overruled where there is gold."""
+    """`proba`, overruled where there is gold. Here and below, `truth` is a `Truth.label`."""
     return np.where(truth[:, None] < 0, proba, truth[:, None] == np.arange(proba.shape[1]))
 
 
@@ -91,14 +119,6 @@ def gold_evidence(truth: np.ndarray, n_classes: int) -> np.ndarray:
     """Items × classes: the log-likelihood of each item's gold label, up to a constant."""
     is_gold = truth[:, None] == np.arange(n_classes)
     return is_gold * np.log((1 - GOLD_ERROR) / GOLD_ERROR * (n_classes - 1))
-
-
-def to_learn_from(truth: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """`truth`, or no gold at all unless it is a fair sample of the items, and large enough."""
-    gold = truth >= 0
-    if gold.sum() < MIN_TO_LEARN or defies(truth, start) or _tilt(start.max(axis=1), gold):
-        return np.full_like(truth, -1)
-    return truth
 
 
 def defies(truth: np.ndarray, proba: np.ndarray) -> bool:
@@ -112,28 +132,25 @@ def defies(truth: np.ndarray, proba: np.ndarray) -> bool:
     )
 
 
-def check_on_gold(proba: np.ndarray, truth: np.ndarray, answers: Answers) -> GoldCheck:
+def check_on_gold(proba: np.ndarray, truth: Truth, answers: Answers) -> GoldCheck:
     """`proba` must not have seen each item's own gold label."""
-    answered = answers.per_item > 0
-    gold = answered & (truth >= 0)
-    if not gold.any():
-        return GoldCheck(proba, None, 0, np.flatnonzero(gold))
-    confidence, right = proba.max(axis=1), top_class(proba) == truth
+    gold = (answers.per_item > 0) & (truth.label >= 0)
+    confidence, right = proba.max(axis=1), top_class(proba) == truth.label
     unanimous = answers.votes().max(axis=1) == answers.per_item.clip(min=3)
     conflicts = np.flatnonzero(gold & ~right & (unanimous | (confidence >= SURE)))
-    if tilt := _tilt(confidence[answered], gold[answered]):
+    sample, tilt = truth.sample(confidence)
+    if not sample.any():
         return GoldCheck(proba, None, tilt, conflicts)
-    if gold.sum() >= MIN_TO_LEARN:
-        proba = normalise(_best_power(proba[gold], truth[gold]) * safe_log(proba))[0]
-    return GoldCheck(proba, _share(right[gold]), 0, conflicts)
+    proba = normalise(_best_power(proba[sample], truth.label[sample]) * safe_log(proba))[0]
+    return GoldCheck(proba, _share(right[sample]), 0, conflicts)
 
 
-def _tilt(confidence: np.ndarray, is_gold: np.ndarray) -> float:
-    """The gold items' mean confidence less that of all items, or 0 if chance could explain it."""
-    tilt = float(confidence[is_gold].mean() - confidence.mean())
+def _tilt(drawn: np.ndarray, others: np.ndarray) -> float:
+    """The drawn items' mean confidence less that of all, or 0 if chance could explain it."""
+    tilt = float(drawn.mean() - np.append(drawn, others).mean())
     if abs(tilt) < MIN_TILT:
         return 0
-    ranks = stats.mannwhitneyu(confidence[is_gold].round(9), confidence[~is_gold].round(9))
+    ranks = stats.mannwhitneyu(drawn.round(9), others.round(9))
     return tilt if ranks.pvalue < 2 * stats.norm.sf(EVIDENCE_Z) else 0
 
 

@@ -48,12 +48,15 @@ def plan(
 def rank_annotators(model: CrowdClassifier) -> np.ndarray:
     """The annotators' positions, the most accurate first, and those marked drop last.
 
-    On a scale of grades it is by skill, which gives credit for a near miss.
+    On a scale of grades it is by skill, which gives credit for a near miss. While two groups are at
+    odds, nobody's accuracy is known.
     """
     table = model.annotators_
     n = table["n_answers"]
     total = n * table["skill" if model.graded_ else "accuracy"].fillna(0)
     merit = (total + PRIOR_ANSWERS * total.sum() / n.sum()) / (n + PRIOR_ANSWERS)
+    if model.groups_:
+        merit[:] = 0
     return np.lexsort((-merit.round(9), table["advice"] == "drop"))
 
 

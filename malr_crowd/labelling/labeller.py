@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from malr_crowd.consensus.classifier import CrowdClassifier
-from malr_crowd.consensus.gold import match_gold
+from malr_crowd.consensus.gold import Gold, match_gold
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.encoder import Encoder
 from malr_crowd.labelling.inputs import (
@@ -72,7 +72,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Given, y: Labels, gold: ArrayLike | dict | None = None) -> Self:
+    def fit(self, X: Given, y: Labels, gold: Gold = None, sample: ArrayLike | None = None) -> Self:
         """`X` is texts or a table of numbers. `y` follows its rows, as for the other models."""
         items = as_items(X)
         answers = checks.check_training_answers(y, items, items.shape[0], self.classes)
@@ -84,11 +84,11 @@ class Labeller(ClassifierMixin, BaseEstimator):
         features = inputs.fit_transform(items)
         model = CrowdClassifier(
             classes=self.classes, random_state=self.random_state, verbose=self.verbose
-        ).fit(features, answers, gold=gold)
+        ).fit(features, answers, gold, sample)
         if not answered.all():
             if isinstance(inputs, Columns):
                 inputs.keep_range(features[answered])
-            has_gold = match_gold(answers.with_classes(model.classes_), gold) >= 0
+            has_gold = match_gold(answers.with_classes(model.classes_), gold).label >= 0
             _unlabel(model, (inputs.objections(items, features) != "") & ~answered & ~has_gold)
         self.model_, self.inputs_ = model, inputs
         self.classes_, self.class_order_ = model.classes_, model.class_order_

@@ -70,6 +70,11 @@ class Replay:
         return self.buy(n_more, np.argsort(rank_annotators(self.model)) if ask_the_best else None)
 
 
+def first_round(recorded: Answers, order: int, most: int = 3) -> Replay:
+    """Half of each item's answers, and at most `most`: the rest are there to be bought."""
+    return Replay.shuffled(recorded, order).buy(np.clip(recorded.per_item // 2, 1, most))
+
+
 def accuracy(model: CrowdClassifier, gold: pd.Series) -> float:
     """The labels that match `gold`, in percent of the items that have it."""
     return 100 * float((model.consensus_ == gold)[gold.notna()].mean())

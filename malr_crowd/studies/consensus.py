@@ -1,5 +1,6 @@
 """How well `CrowdClassifier` does, with the same defaults everywhere. Gold only scores it."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -10,14 +11,15 @@ from malr_crowd.labelling.text import tfidf
 from malr_crowd.studies.crowds import (
     FAMILIES,
     PUBLISHED,
+    TWELVE,
     blurred_classes,
     blurred_grades,
     load_crowd,
     mixed_crowd,
 )
+from malr_crowd.studies.held_out import held_out_crowds
 from malr_crowd.studies.scores import (
     agreement_with_gold,
-    held_out_crowds,
     score_intervals,
     score_labels,
 )
@@ -68,17 +70,17 @@ def with_features(random_state: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def without_features() -> pd.DataFrame:
+def without_features(names: Iterable[str] = FAMILIES) -> pd.DataFrame:
     rows = []
-    for name in FAMILIES:
+    for name in names:
         answers, gold = load_crowd(name)
         scores = assess_on_gold(CrowdClassifier().fit(None, answers), answers, gold)
         rows.append({"dataset": name, "features": "none"} | scores)
     return pd.DataFrame(rows)
 
 
-def twelve_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The crowds of `real` beside the published figures, and the constants chosen from gold.
+def nineteen_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The twelve beside their published figures, the other seven, and the constants from gold.
 
     Each crowd has a row for the default constants, and one for those chosen without its family.
     """
@@ -87,19 +89,26 @@ def twelve_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         answers, gold = load_crowd(name)
         crowds[name] = answers, locate(gold, answers.classes)
     held_out, constants = held_out_crowds(crowds, FAMILIES)
-    default = real.loc[real["features"] == "none", held_out.columns]
+    default = real[real["features"] == "none"].filter(held_out.columns)
     table = pd.concat({"default": default, "held out": held_out}, names=["constants"])
-    return table.reset_index("constants").join(PUBLISHED, on="dataset"), constants
+    table, of_twelve = table.reset_index("constants"), table["dataset"].isin(TWELVE).to_numpy()
+    return table[of_twelve].join(PUBLISHED, on="dataset"), table[~of_twelve], constants
 
 
-def headline(twelve: pd.DataFrame) -> pd.DataFrame:
-    """The means over the twelve crowds, and the worst loss to the majority vote."""
-    by_constants = twelve.assign(loss=twelve["vote_acc"] - twelve["consensus_acc"]).groupby(
-        "constants"
+def headline(table: pd.DataFrame) -> pd.Series:
+    """The means over some crowds, each held out."""
+    table = table[table["constants"] == "held out"]
+    return pd.Series(
+        {
+            **table[["vote_acc", "baseline_acc", "consensus_acc"]].mean(),
+            **table[["baseline_log_loss", "log_loss", "gap", "coverage"]].mean(),
+            "worst_loss_to_vote": table.eval("vote_acc - consensus_acc").max(),
+            "in_range": 100 * table.eval("range_low <= consensus_acc <= range_high").mean(),
+            "planned_in_range": 100
+            * table.eval("planned_low <= planned_acc <= planned_high").mean(),
+            "range_width": table.eval("range_high - range_low").mean(),
+        }
     )
-    accuracies = ["vote_acc", *PUBLISHED, "consensus_acc"]
-    means = by_constants[[*accuracies, "log_loss", "gap", "coverage", "interval_width"]].mean()
-    return means.assign(worst_loss_to_vote=by_constants["loss"].max()).T
 
 
 def simulated_crowds(repeats: int = 20) -> pd.DataFrame:

@@ -6,12 +6,13 @@ In the blurred simulations all annotators see the same blurred item, and so shar
 import numpy as np
 import pandas as pd
 
+from malr_crowd.studies.featured import load_featured
 from malr_utils.answers import Answers
 from malr_utils.data.registry import fetch
-from malr_utils.data.turk import load_music, load_sentiment
+from malr_utils.data.turk import load_sentiment
 
 # Crowds that labelled the same items, or the same kind of item, are one family.
-FAMILIES = {
+TWELVE = {
     "bluebird": "bluebird",
     "rte": "rte",
     "dog": "dog",
@@ -25,13 +26,23 @@ FAMILIES = {
     "zencrowd_in": "zencrowd",
     "zencrowd_us": "zencrowd",
 }
+SEVEN = (
+    "labelme",
+    "leaves",
+    "income",
+    "recidivism",
+    "movie_reviews",
+    "amazon_isbook",
+    "media_bias",
+)
+FAMILIES = TWELVE | {name: name for name in SEVEN}
 # Accuracy in percent, as published by Li, Rubinstein and Cohn (2019) with their code.
 PUBLISHED = pd.DataFrame(
     {
         "published_bwa": [75.9, 92.8, 83.1, 60.4, 78.6, 91.7, 94.6, 89.3, 86.0, 83.5, 76.4, 91.1],
         "published_ebcc": [86.1, 93.1, 84.0, 70.4, 78.7, 91.5, 94.4, 88.3, 85.7, 86.2, 78.1, 91.2],
     },
-    index=list(FAMILIES),
+    index=list(TWELVE),
 )
 
 Crowd = tuple[Answers, np.ndarray]  # with each item's true class
@@ -44,8 +55,8 @@ def load_crowd(name: str) -> tuple[Answers, pd.Series]:
     """
     if name not in FAMILIES:
         raise ValueError(f"There is no crowd {name!r}; there are {', '.join(FAMILIES)}.")
-    if name in ("music", "sentiment"):
-        data = load_music() if name == "music" else load_sentiment()
+    if name in (*SEVEN, "music", "sentiment"):
+        data = load_sentiment() if name == "sentiment" else load_featured(name)
         return data.answers, data.train_gold
     given = pd.read_csv(fetch(f"crowd/{name}/label.csv")).drop_duplicates(["item", "worker"])
     gold = pd.read_csv(fetch(f"crowd/{name}/truth.csv"), index_col="item")["truth"]

@@ -14,10 +14,11 @@ from malr_utils.reproduce.steps import Step
 
 def real_crowds() -> tuple[pd.DataFrame, ...]:
     real = pd.concat([crowds.with_features(), crowds.without_features()], ignore_index=True)
-    twelve, constants = crowds.twelve_crowds(real)
-    print("CrowdClassifier, means over twelve crowds (each is in crowd_twelve.csv):")
-    print(crowds.headline(twelve).round(2).to_string())
-    return real, twelve, constants
+    twelve, seven, constants = crowds.nineteen_crowds(real)
+    print("CrowdClassifier, with each family of crowds held out:")
+    means = {"twelve": crowds.headline(twelve), "seven": crowds.headline(seven)}
+    print(pd.DataFrame(means).round(3).to_string())
+    return real, twelve, seven, constants
 
 
 # fmt: off
@@ -36,8 +37,8 @@ BEYOND_THE_PAPER = (
          writes=("crowds_map.png",), reads=("crowds_map",)),
 
     Step("crowd", "CrowdClassifier on real crowds", real_crowds,
-         writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_constants.csv"),
-         needs=(*paper.CROWDS, "crowd"), seed=0),
+         writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_seven.csv", "crowd_constants.csv"),
+         needs=(*paper.CROWDS, "crowd", "with_features"), seed=0),
     Step("crowd", "CrowdClassifier on simulated crowds", crowds.simulated_crowds,
          writes=("crowd_simulated.csv",), seed=s.SEED),
     Step("crowd", "CrowdClassifier on varied crowds", crowds.varied_crowds,

@@ -74,7 +74,7 @@ def test_gold_that_may_be_a_row_off_is_refused_and_the_remedy_works():
     answers = read_answers(
         pd.DataFrame(Y, range(1, 51), list("abc")).rename_axis("item").reset_index()
     )
-    gold = pd.Series(truth)[5:15]
+    gold = pd.Series(truth)[5:30]
     with pytest.raises(ValueError, match="may count from 0"):
         fit(answers, gold=gold)
     assert (

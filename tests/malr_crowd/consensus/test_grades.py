@@ -1,5 +1,7 @@
 """Ordered grades: near misses, raters who are a point high, and scales from 0 to 100."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +20,9 @@ def ratings(n, offsets, noise, top, seed):
 
 def test_shifted_ratings():
     model, _ = sample("shifted_ratings")
-    assert "offset" in model.doubts_[0] and "os0 grades lower" in model.doubts_[0]
+    assert "offset" in model.doubts_[0] and model.groups_ == [["ob1", "ob2"], ["os0"]]
+    high, low = re.findall(r'say "(\d)"', model.doubts_[0])
+    assert int(high) == int(low) + 1
     assert not accused(model).any() and model.confidence_.mean() < 0.72
     truth = pd.read_csv(SAMPLES / "shifted_ratings_truth.csv", dtype=str, index_col="item")["truth"]
     model, accuracy = sample("shifted_ratings", gold=truth[:8])
@@ -42,7 +46,9 @@ def test_other_offsets_are_named_and_a_little_gold_settles_them(n, offsets, top)
 def test_one_high_rater_among_many_is_named_and_lowers_no_confidence():
     Y, truth = ratings(300, [0] * 7 + [1], 0.4, 5, seed=0)
     model = fit(Y)
-    assert model.doubts_ == [] and model.confidence_.mean() > 0.9
+    assert (
+        model.doubts_ == [] and model.confidence_.mean() > fit(Y[:, :7]).confidence_.mean() - 0.02
+    )
     assert model.annotators_["reason"].str.contains("higher").tolist() == [False] * 7 + [True]
     assert (model.annotators_["advice"] == "keep").all()
 

@@ -108,7 +108,8 @@ def test_two_experts_are_not_copies(K, p_flip):
 def test_with_one_other_annotator_copies_cannot_be_told_from_experts():
     Y = matrix([0.1, 0.3])[0][:, [0, 1, 1]]
     model = fit(Y)
-    assert model.twins_ == [] and "1 and 2 give nearly the same" in model.warnings_[-1]
+    assert model.twins_ == [] and model.groups_ == [[1, 2], [0]]
+    assert "experts or mere copies" in model.doubts_[0]
     assert model.confidence_[Y[:, 0] != Y[:, 1]].max() < 0.8 and not accused(model).any()
 
 
@@ -175,7 +176,7 @@ def test_a_few_busy_adversaries_do_not_turn_the_labels_over(K):
 def test_two_camps_are_named_and_gold_settles_them():
     Y, truth, _ = matrix([0.1] * 5)
     Y[:, :3] = (Y[:, :3] + 1) % 3
-    assert any("two camps" in warning for warning in fit(Y).warnings_)
+    assert sorted(fit(Y).groups_) == [[0, 1, 2], [3, 4]] and "by a rule" in fit(Y).doubts_[0]
     assert np.mean(fit(Y, gold=dict(enumerate(truth[:20]))).consensus_ == truth) > 0.95
 
 
@@ -234,10 +235,11 @@ def test_anonymous_answers_get_the_most_voted_label_and_no_verdicts():
 @pytest.mark.parametrize(("K", "n_copies"), [(2, 6), (4, 20)])
 def test_noisy_copies_are_found_when_they_outnumber_everyone_else(K, n_copies):
     Y, truth, rng = matrix([0.2, 0.2, 0.2, 0.4], K)
-    copies = label_flips(Y[:, 3].astype(int), K, [0.05] * n_copies, rng)
-    model = fit(np.column_stack([Y[:, :3], copies]))
-    assert model.twins_ == [list(range(3, 3 + n_copies))]
-    assert np.mean(model.consensus_ == truth) > 0.85 and not accused(model)[:3].any()
+    for noise in 0.02, 0.05:  # the looser ones may be experts, and are left to gold
+        copies = label_flips(Y[:, 3].astype(int), K, [noise] * n_copies, rng)
+        model = fit(np.column_stack([Y[:, :3], copies]))
+        assert (model.twins_ if noise < 0.05 else model.groups_)[0] == list(range(3, 3 + n_copies))
+        assert np.mean(model.consensus_ == truth) > 0.85 and not accused(model)[:3].any()
 
 
 def test_copies_with_nobody_to_check_them_are_named():

@@ -1,0 +1,45 @@
+"""How many of the labels are right. No model can see a mistake that most annotators share, so
+without gold the answer is a range: as wide as real crowds have strayed from what it expected.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+LEAST_ERROR = 0.02  # experts differ on so many items too, however sure a crowd is
+
+
+class Strays(NamedTuple):
+    """How far real crowds' accuracy has lain below and above their mean confidence, in log odds.
+
+    See `studies/held_out.py` for the choice.
+    """
+
+    below: float = 1.1
+    above: float = 0.8
+
+    def around(self, expected: float) -> np.ndarray:
+        return expit(logit([min(expected, 1 - LEAST_ERROR), expected]) + [-self.below, self.above])
+
+
+def accuracy_range(
+    readings: list[np.ndarray],
+    label: np.ndarray,
+    is_gold: np.ndarray,
+    is_measured: np.ndarray,
+    by_gold: tuple[float, float, float] | None,
+) -> tuple[float, float]:
+    """`readings` has the items' probabilities under each way to read the answers.
+
+    `by_gold` is what a spot check found, with its interval. Gold labels count as right.
+    """
+    bounds = np.tile([1 / readings[0].shape[1], 1], (len(label), 1))  # if nothing has checked it
+    if by_gold is not None:
+        bounds[:] = by_gold[1:]
+    elif (judged := np.flatnonzero(is_measured & ~is_gold)).size:
+        ranges = [Strays().around(proba[judged, label[judged]].mean()) for proba in readings]
+        bounds[judged] = np.min(ranges), np.max(ranges)
+    bounds[is_gold] = 1
+    low, high = bounds.mean(axis=0)
+    return float(low), float(high)
