@@ -8,6 +8,7 @@ import numpy as np
 from joblib import compressor
 from joblib.numpy_pickle import NumpyUnpickler
 
+from malr_crowd.consensus.accuracy import Strays
 from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.labelling.inputs import Words
 from malr_crowd.labelling.labeller import Labeller
@@ -69,6 +70,8 @@ def _upgrade(value: Any) -> None:
         value.__dict__.setdefault("em_vector_sd", EM_VECTOR_SD)
     if isinstance(value, EMClassifier):  # until version 2, only MA-LR took an estimator
         value.__dict__.setdefault("estimator", None)
+    if isinstance(value, CrowdClassifier) and hasattr(value, "classes_"):
+        _consensus_from_version_3(value)
     is_model = isinstance(value, EMClassifier | CrowdClassifier | Labeller)
     if not is_model or not hasattr(value, "classes_") or hasattr(value, "class_order_"):
         return
@@ -77,6 +80,14 @@ def _upgrade(value: Any) -> None:
             _consensus_from_version_1(value)
         _consensus_from_version_2(value)
     value._sort_classes()  # until version 2, `classes_` was in the declared order
+
+
+def _consensus_from_version_3(model: CrowdClassifier) -> None:
+    """It looked for no groups, and gave its mean confidence for its accuracy."""
+    low, high = Strays().around(np.nanmean(model.confidence_)).tolist()
+    by_gold = getattr(model, "gold_accuracy_", None)
+    model.__dict__.setdefault("accuracy_range_", by_gold[1:] if by_gold else (low, high))
+    model.__dict__.setdefault("groups_", [])
 
 
 def _consensus_from_version_1(model: CrowdClassifier) -> None:

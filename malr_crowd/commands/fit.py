@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,10 +17,14 @@ from malr_crowd.consensus.planning import check_budget
 from malr_crowd.consensus.report.words import inert
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.labeller import Labeller
-from malr_crowd.readers import read_features, read_gold
+from malr_crowd.readers import read_features
+from malr_crowd.readers.items import read_golds
+from malr_crowd.readers.names import fingerprint
 from malr_crowd.sequences import outputs as entity_files
 from malr_crowd.sequences.consensus import Consensus, find_consensus
 from malr_crowd.sequences.tagger import Tagger
+from malr_crowd.sequences.winners import read_winners
+from malr_crowd.tagging.passages import MarkedText
 from malr_utils.answers import Answers
 from malr_utils.messages import count, listing
 from malr_utils.outputs import Outputs
@@ -32,6 +37,7 @@ class Table(NamedTuple):
     answers: Answers  # in the order of X's rows
     X: pd.Series | pd.DataFrame | None  # texts, numbers, or no features
     gold: pd.Series | None
+    sample: pd.Index | None  # the items of `gold` that may have been drawn at random
 
 
 class Result(NamedTuple):
@@ -52,7 +58,7 @@ class Way(NamedTuple):
 def run(args: argparse.Namespace) -> None:
     args.format = reading.find_format(args)
     way = TABLES if args.format == "table" else ENTITIES
-    inputs = [*args.files, args.features, args.gold]
+    inputs = [*args.files, args.features, *(args.gold or ())]
     stale = {saved.FILE: NO_MODEL}  # an earlier fit's model would pass for this one's
     names = way.file_names(args)
     outputs = Outputs(args.out, names, ".malr-fit.sha256", args.force, inputs, deletes=stale)
@@ -64,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     _announce(args, "Fitting")
     fitted = way.fit(given, args)
     _announce(args, "Measuring agreement and writing the report")
-    result = way.judge(given, fitted, [understood[0], *notes], args)
+    result = way.judge(given, fitted, [understood[0], *_discreet(notes, args)], args)
 
     with outputs.publish() as staged:
         for name, content in result.files.items():
@@ -73,6 +79,16 @@ def run(args: argparse.Namespace) -> None:
             result.model.save(staged)
         written = [name for name in names if (staged / name).exists()]
     print("", *result.summary, f"Wrote {', '.join(written)} to {args.out}", sep="\n")
+
+
+def _discreet(notes: Sequence[str], args: argparse.Namespace) -> list[str]:
+    """Without those that quote the name of someone who was dropped."""
+    gone = {*map(fingerprint, args.drop or ())}
+    return [n for n in notes if gone.isdisjoint(map(fingerprint, re.split("['\"]", n)))]
+
+
+def _command(args: argparse.Namespace) -> report.Command:
+    return report.Command(args.argv, args.files, args.out, args.gold or (), args.drop or ())
 
 
 def _announce(args: argparse.Namespace, step: str) -> None:
@@ -101,20 +117,17 @@ def _table_files(args: argparse.Namespace) -> list[str]:
 def _read_table(args: argparse.Namespace) -> tuple[Table, list[str], list[str]]:
     answers = reading.read_table(args)
     notes = list(answers.notes)
-    shared = {"item": args.item, "encoding": args.encoding, "notes": notes}
-    X = gold = None
+    X = None
     if args.features:
         labels = [name for name in (args.label, args.gold_label) if name and not name.isdigit()]
+        shared = {"item": args.item, "encoding": args.encoding, "notes": notes}
         X = read_features(args.features, answers, ignore=args.ignore or [], truth=labels, **shared)
         answers = replace(answers.align(X.index), aligned=answers.aligned)  # as gold needs it
     elif args.text:
         X = _texts(answers, args.text, notes)
-    if args.gold:
-        gold = _gold_among_answers(args, answers)
-        if gold is None:
-            gold = read_gold(args.gold, answers, label=args.gold_label, **shared)
-    answers = replace(answers, notes=tuple(notes))
-    return Table(answers, X, gold), reading.understood(answers), notes
+    gold, sample = _gold(args, answers, notes) if args.gold else (None, None)
+    answers = replace(answers, notes=tuple(_discreet(notes, args)))
+    return Table(answers, X, gold, sample), reading.understood(answers), notes
 
 
 def _texts(answers: Answers, column: str, notes: list[str]) -> pd.Series:
@@ -127,20 +140,46 @@ def _texts(answers: Answers, column: str, notes: list[str]) -> pd.Series:
     return texts
 
 
-def _gold_among_answers(args: argparse.Namespace, answers: Answers) -> pd.Series | None:
-    """If --gold names a file of answers, the gold that reading set aside from them."""
-    if args.gold_label or answers.item_data is None or "gold" not in answers.item_data:
-        return None
-    is_among = args.gold.exists() and any(map(args.gold.samefile, args.files))
-    return answers.item_data["gold"].dropna() if is_among else None
+def _gold(
+    args: argparse.Namespace, answers: Answers, notes: list[str]
+) -> tuple[pd.Series | None, pd.Index | None]:
+    """The labels of all the gold files, and the items among them that measure accuracy."""
+    given, data = list(dict.fromkeys(args.gold)), answers.item_data
+    among = {}  # a file of answers gives the gold that reading set aside from them
+    if not args.gold_label and data is not None and "gold" in data:
+        files = {path.resolve() for path in args.files}
+        among = {path: data["gold"].dropna() for path in given if path.resolve() in files}
+    apart = [path for path in given if path not in among]
+    golds, measuring = read_golds(apart, answers, args.item, args.gold_label, args.encoding, notes)
+    if not any("spot_check" in path.name for path in measuring):
+        measuring += among
+    golds = {path: labels for path, labels in (among | golds).items() if len(labels)}
+    if not golds and len(given) == 1:
+        raise ValueError(
+            f"{given[0]} has no label for any item of the answers. Fill in its labels."
+        )
+    if len(given) > 1:
+        counts = (f"{len(golds.get(path, ())) or 'none':} from {path}" for path in given)
+        notes.append(f"Gold labels: {', '.join(counts)}.")
+    if not golds:
+        return None, None
+    gold = pd.concat(golds.values())
+    if (differ := gold.groupby(level=0, sort=False).nunique() > 1).any():
+        both = [path for path, labels in golds.items() if differ.idxmax() in labels.index]
+        raise ValueError(
+            f"{listing(map(str, both))} give different gold labels to the items "
+            f"{listing(differ.index[differ], 5)}. Correct one of them."
+        )
+    sample = pd.Index([item for path in measuring if path in golds for item in golds[path].index])
+    return gold[~gold.index.duplicated()], sample
 
 
 def _fit_table(table: Table, args: argparse.Namespace) -> tuple[CrowdClassifier, Labeller | None]:
     if table.X is None:
         model = CrowdClassifier(classes=args.classes, verbose=True)
-        return model.fit(None, table.answers, gold=table.gold), None
+        return model.fit(None, table.answers, table.gold, table.sample), None
     labeller = Labeller(embed=args.embed, classes=args.classes, verbose=True)
-    return labeller.fit(table.X, table.answers, gold=table.gold).model_, labeller
+    return labeller.fit(table.X, table.answers, table.gold, table.sample).model_, labeller
 
 
 def _judge_table(
@@ -152,10 +191,10 @@ def _judge_table(
     model, labeller = fitted
     with_everyone = _fit_with_everyone(args) if args.drop else None
     made = report.Report(model, table.answers, table.gold, args.budget, with_everyone)
-    command = report.Command(args.argv, args.files, args.out)
     classifier = "" if labeller is None else labeller.describe()
-    files = made.files(_title(args), _describe(table, args), command, classifier)
-    return Result(files, [*made.summary(), classifier] if classifier else made.summary(), labeller)
+    files = made.files(_title(args), _describe(table, args), _command(args), classifier)
+    summary = made.summary(_command(args))
+    return Result(files, [*summary, classifier] if classifier else summary, labeller)
 
 
 def _fit_with_everyone(args: argparse.Namespace) -> CrowdClassifier | None:
@@ -186,15 +225,21 @@ def _describe(table: Table, args: argparse.Namespace) -> str:
 def _judge_entities(
     _: object, consensus: Consensus, read: list[str], args: argparse.Namespace
 ) -> Result:
-    summary = entity_files.summary(consensus)
-    files = entity_files.files(consensus, _title(args), [*read, *summary])
+    summary, command = entity_files.summary(consensus), _command(args)
+    again = replace(command, worklists=["disputes.csv"]).with_gold()
+    files = entity_files.files(consensus, _title(args), [*read, *summary], again)
     return Result(files, summary, consensus.tagger)
+
+
+def _fit_entities(marked: MarkedText, args: argparse.Namespace) -> Consensus:
+    winners = read_winners(args.gold or (), marked, args.encoding)
+    return find_consensus(marked, args.consensus, args.embed, verbose=True, winners=winners)
 
 
 TABLES = Way(_table_files, _read_table, _fit_table, _judge_table)
 ENTITIES = Way(
-    file_names=lambda _: [*entity_files.NAMES, saved.FILE],
-    read=reading.read_entities,
-    fit=lambda marked, args: find_consensus(marked, args.consensus, args.embed, verbose=True),
-    judge=_judge_entities,
+    lambda _: [*entity_files.NAMES, saved.FILE],
+    reading.read_entities,
+    _fit_entities,
+    _judge_entities,
 )

@@ -25,7 +25,7 @@ def fit(parser: argparse.ArgumentParser) -> None:
     features("--features", type=Path, metavar="FILE", help="a row of numbers for each item")
     features("--text", metavar="COLUMN", help="learn from this column of ANSWERS")
     add("--embed", metavar="MODEL", help="encode --text with this Hugging Face model, or folder")
-    add("--gold", type=Path, metavar="FILE", help="the true labels of some items")
+    add("--gold", type=Path, action="append", metavar="FILE", help="true labels (repeatable)")
     add("--gold-label", metavar="COLUMN", help="the gold file's label column")
     add("--budget", type=int, metavar="N", help="plan N more answers, in next_round.csv")
     add("--consensus", choices=["vote", "crf"], help="spans or tags; default: by the team's size")

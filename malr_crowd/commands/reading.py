@@ -22,8 +22,8 @@ from malr_utils.messages import count, listing
 
 # The flags that each format takes. Tables take all that are not listed under NOT_FOR_TABLES.
 TAKES = {
-    "tags": {"drop", "missing", "label", "strict", "consensus"},
-    "spans": {"drop", "text", "skip_empty", "consensus"},
+    "tags": {"drop", "missing", "label", "strict", "consensus", "gold"},
+    "spans": {"drop", "text", "skip_empty", "consensus", "gold"},
 }
 NOT_FOR_TABLES = {"strict", "skip_empty", "consensus"}
 SAYS_TABLE = {"item", "annotator", "question", "wide", "sheet", "layout", "frequency"}

@@ -17,7 +17,7 @@ class Strays(NamedTuple):
     """
 
     below: float = 1.1
-    above: float = 0.8
+    above: float = 0.9
 
     def around(self, expected: float) -> np.ndarray:
         return expit(logit([min(expected, 1 - LEAST_ERROR), expected]) + [-self.below, self.above])

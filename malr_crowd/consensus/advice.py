@@ -15,6 +15,7 @@ MIN_SKILL, MAX_RANDOM_SKILL = 0.1, 0.5
 SKILL_GAP = 0.3  # between the most that a guesser could have, and a usual good annotator's
 BAR = 1 / 3  # of the way from chance to the upper quartile of the annotators
 MIN_SHORTFALL = 0.1  # guessers never lift the bar closer than this to that quartile
+UNCHECKED = "no answer could be checked", "too few answers could be checked"
 
 
 def verdicts(skill: Skill, n_checked: np.ndarray, n_classes: int) -> np.ndarray:
@@ -65,8 +66,8 @@ def advise(
         clearly_poor, seems_poor = ((columns[c] < bar) & ~spared for c in ("high", "accuracy"))
     drop = "drop" if supported else "review"
     cases = [
-        (n_checked == 0, "review", "no answer could be checked"),
-        (n_checked < MIN_ANSWERS, "review", "too few answers could be checked"),
+        (n_checked == 0, "review", UNCHECKED[0]),
+        (n_checked < MIN_ANSWERS, "review", UNCHECKED[1]),
         (read.constant & (verdict == "random"), "drop", "gives one label whatever the item"),
         (verdict == "random", drop, "no better than guessing"),
         (verdict == "adversarial", drop, "worse than guessing"),

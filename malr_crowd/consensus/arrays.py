@@ -14,6 +14,12 @@ def as_shares(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
+def pair_agreement(votes: np.ndarray) -> np.ndarray:
+    """The share of each item's pairs of answers that agree. `votes` is items × classes."""
+    n = votes.sum(axis=1)
+    return ((votes**2).sum(axis=1) - n) / (n * (n - 1))
+
+
 def batches(table: np.ndarray) -> Iterator[slice]:
     """A large table's rows, in batches small enough to stay in the processor's cache."""
     return gen_batches(len(table), max(BATCH_CELLS // table.shape[1], 1))

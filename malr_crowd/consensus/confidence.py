@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from malr_crowd.consensus.arrays import as_shares, batches
+from malr_crowd.consensus.arrays import as_shares, batches, pair_agreement
+from malr_crowd.consensus.ballot import Ballot
 from malr_crowd.consensus.model import Explanation
 from malr_utils.softmax import normalise, safe_log, top_class
 
 MIN_ANSWERS = 4  # to an item. Three answers fit independent annotators whatever they share
-MIN_TESTED = 0.75  # of the items. If only the disputed ones were asked about again, they mislead
+SELECTIVE = -0.15  # the correlation of an item's number of answers with their agreement
 USUAL_CORRELATION, CORRELATION_SD = 0.1, 0.1  # the prior: what real crowds show
 THRESHOLD, THRESHOLD_SD = 0.035, 0.015  # between independent crowds' 0 and real ones' 0.06 or more
 DISCOUNT_LIMIT_CLASSES = 10  # the discount grows up to here, as far as real crowds have shown
@@ -26,9 +27,9 @@ NOISE_WEIGHT = 0.2  # of the model's probabilities, if the answers agree only by
 class Softening(NamedTuple):
     """What shared mistakes cost a usual real crowd. See `studies/held_out.py` for the choice."""
 
-    overlap: float = 0.23  # between two answers to an item, for each doubling of the classes
-    slip: float = 0.2  # how often the whole crowd is no better than one of its members
-    vote: float = 0.24  # how often the plain vote's shares know better than the model
+    overlap: float = 0.22  # between two answers to an item, for each doubling of the classes
+    slip: float = 0.26  # how often the whole crowd is no better than one of its members
+    vote: float = 0.23  # how often the plain vote's shares know better than the model
 
 
 class Opinion(NamedTuple):
@@ -49,8 +50,7 @@ def measure_sharing(fit: Explanation) -> float:
     ballot, answers = fit.ballot, fit.ballot.answers
     n_votes = ballot.per_item[answers.item]
     tested = (n_votes >= MIN_ANSWERS) & ballot.stands
-    is_fair = np.mean(ballot.per_item >= MIN_ANSWERS) >= MIN_TESTED
-    if answers.anonymous or not is_fair or tested.sum() < CORRELATION_SD**-2:
+    if answers.anonymous or tested.sum() < CORRELATION_SD**-2 or _asked_where_disputed(ballot):
         return 1.0
     label, confidence, predicted = _held_out(fit)
     matches = answers.label == label
@@ -66,6 +66,13 @@ def measure_sharing(fit: Explanation) -> float:
     correlation = np.average([measured, USUAL_CORRELATION], weights=[len(news), CORRELATION_SD**-2])
     variance = 1 / (len(news) + CORRELATION_SD**-2) + THRESHOLD_SD**2
     return float(ndtr((correlation - THRESHOLD) / np.sqrt(variance)))
+
+
+def _asked_where_disputed(ballot: Ballot) -> bool:
+    """As after a planned round. The much answered items then seem to share no mistakes."""
+    votes = ballot.votes[ballot.per_item > 1]
+    n, agreed = votes.sum(axis=1).round(), pair_agreement(votes)
+    return min(n.std(), agreed.std()) > 1e-9 and np.corrcoef(np.log(n), agreed)[0, 1] < SELECTIVE
 
 
 def _held_out(fit: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
 from scipy.special import expit
 
-from malr_crowd.consensus.arrays import as_shares
+from malr_crowd.consensus.arrays import as_shares, pair_agreement
 from malr_crowd.consensus.ballot import Ballot
 from malr_utils.answers import Answers
 from malr_utils.softmax import top_class
@@ -59,7 +59,7 @@ class Split(NamedTuple):
         answers = ballot.answers
         wrong, right = (self.group, self.rest) if group_is_wrong else (self.rest, self.group)
         joined, backing = wrong[answers.annotator], answers.votes(right[answers.annotator])
-        is_met = backing.any(axis=1)[answers.item]
+        is_met = (backing.sum(axis=1) > 0)[answers.item]
         if self.kind == "rule":
             together = self.together if group_is_wrong else self.together.T
             # A rater who is a point high says 5 for both 4 and 5, and so backs either.
@@ -155,7 +155,7 @@ def _sharing_mistakes(
     ours: np.ndarray, theirs: np.ndarray, needed: float
 ) -> tuple[str, float, float]:
     """The kind of split or "", with its `log_odds` and `z`."""
-    apart, others_apart = (max(1 - _agreement(votes).mean(), 1e-9) for votes in (ours, theirs))
+    apart, others_apart = (max(1 - pair_agreement(votes).mean(), 1e-9) for votes in (ours, theirs))
     z = _less_across(ours, theirs, MAX_ACROSS)
     if apart < min(COPIES_APART, others_apart / COPIES_CLOSER):
         # Experts agree too, and share a few mistakes. Those that they differ on show how many.
@@ -203,7 +203,7 @@ def _by_heads(odds: float) -> float:
 def _may_be_copies(ours: np.ndarray, theirs: np.ndarray) -> bool:
     """Whether the group is all but identical, though others, who beat guessing, often differ."""
     disputed = 1 - (as_shares(ours) * as_shares(theirs)).sum(axis=1)
-    are_far = disputed.sum() >= max(MIN_ITEMS, LONE_CLOSER * (1 - _agreement(ours)).sum())
+    are_far = disputed.sum() >= max(MIN_ITEMS, LONE_CLOSER * (1 - pair_agreement(ours)).sum())
     return are_far and _z((_centred(ours) * _centred(theirs)).sum(axis=1)) > MIN_Z
 
 
@@ -217,17 +217,11 @@ def _centred(votes: np.ndarray) -> np.ndarray:
     return shares - shares.mean(axis=0)
 
 
-def _agreement(votes: np.ndarray) -> np.ndarray:
-    """The share of each item's pairs of answers that agree."""
-    n = votes.sum(axis=1)
-    return ((votes**2).sum(axis=1) - n) / (n * (n - 1))
-
-
 def _beyond_chance(votes: np.ndarray) -> np.ndarray:
     """By item: the covariance of two of its answers."""
     shares = as_shares(votes)
     usual = shares.mean(axis=0)
-    return _agreement(votes) - 2 * shares @ usual + usual @ usual
+    return pair_agreement(votes) - 2 * shares @ usual + usual @ usual
 
 
 def _z(by_item: np.ndarray) -> float:

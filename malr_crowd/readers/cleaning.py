@@ -59,7 +59,7 @@ def _entries(long: Long, request: Request) -> tuple[Entries, pd.Series]:
         entries.leave_out(why == reason, reason)
     known = who.categories.tolist() if "annotator" in table else []
     gone = [name for asked in request.drop for name in _called(asked, known)]
-    entries.leave_out(who.isin(gone), f"dropped as asked ({listing(gone, 5)})")
+    entries.leave_out(who.isin(gone), "dropped as asked")
     golden = [] if request.wide or request.exact_names else names.with_role(known, "gold")
     is_gold = (why == "gold") | (who.isin(golden) & entries.counted)
     entries.leave_out(is_gold, "gold")
@@ -70,7 +70,7 @@ def _entries(long: Long, request: Request) -> tuple[Entries, pd.Series]:
 def _called(asked: object, known: list) -> list:
     if not known:
         raise ValueError("--drop needs annotators' names, and these answers have none.")
-    for key in exact_key, loose_key:
+    for key in exact_key, names.fingerprint:
         if found := [name for name in known if key(name) == key(asked)]:
             return found
     raise ValueError(f"--drop {listing([asked])} is none of {listing(known)}.")

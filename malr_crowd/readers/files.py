@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from malr_crowd.readers import layouts, names, platforms
+from malr_crowd.readers import layouts, names, platforms, rounds
 from malr_crowd.readers.layouts.columns import Table
 from malr_crowd.readers.names import matching_columns, with_role
 from malr_crowd.readers.request import FILE, Long, Request
@@ -24,21 +24,21 @@ def as_long(frames: dict[str, pd.DataFrame], request: Request) -> Long:
     """Files of one kind are read as one table, and others one by one."""
     frames = {file: request.without_ignored(frame) for file, frame in frames.items()}
     found = {None if request.layout else platforms.recognise(frame) for frame in frames.values()}
-    rounds = [file for file, frame in frames.items() if platforms.is_next_round(frame)]
-    if len(found) > 1 or 0 < len(rounds) < len(frames):
-        return _one_by_one(frames, request, rounds if len(rounds) < len(frames) else [])
+    later = [file for file, frame in frames.items() if platforms.is_next_round(frame)]
+    if len(found) > 1 or 0 < len(later) < len(frames):
+        return _one_by_one(frames, request, later if len(later) < len(frames) else [])
     if platform := found.pop():
         frame = request.without_ignored(platform.unpack(_stacked(frames), request))
         frame = _named_by_file(frame, platform.annotator(frame), request)
         return platforms.read(platform, frame, request.resolved(frame))
     if len(frames) == 1:
         ((file, frame),) = frames.items()
-    elif not rounds and _are_one_table(frames, request):
+    elif not later and _are_one_table(frames, request):
         frame = _stacked(frames)
         frame = _named_by_file(frame, names.annotator_columns(frame), request)
     else:
         return _one_by_one(frames, request, [])
-    if rounds:  # filled in by hand: with just a label, the file names the annotator
+    if later:  # filled in by hand: with just a label, the file names the annotator
         frame = frame.drop(columns=[*platforms.ROUND], errors="ignore")
         frame = frame.assign(**{FILE: file}) if with_role(frame, "label") else frame
     return layouts.read(*platforms.with_own_columns(frame, request))
@@ -53,9 +53,10 @@ def _one_by_one(frames: dict[str, pd.DataFrame], request: Request, sequels: list
         if file in sequels:
             unfit |= {"item": [], "columns": [], "layout": None, "wide": False, "frequency": None}
         parts[file] = as_long({file: frame}, replace(request, **unfit))
-    are_named = {"annotator" in part.table for file, part in parts.items() if file not in sequels}
+    first = [part for file, part in parts.items() if file not in sequels]
+    are_named = {"annotator" in part.table for part in first}
     for file in sequels:  # the first round describes the items, and may have no annotators
-        table = parts[file].table
+        table = rounds.with_first_names(parts[file], first, file).table
         if not all(are_named):
             table = table.drop(columns="annotator", errors="ignore")
         parts[file] = replace(parts[file], table=table, about=parts[file].about[[]])

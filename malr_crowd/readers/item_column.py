@@ -31,7 +31,7 @@ def index_by_item(
     columns = named or [*names.with_role(frame, "content"), *frame.columns[[0, -1]]]
     items = answers.items.tolist()
     spelt = {
-        name: pd.Index(respell(frame[name].fillna(""), items, _item_key), dtype=object)
+        name: pd.Index(respell(frame[name].fillna(""), items, item_key), dtype=object)
         for name in columns
     }
     matches = {name: answers.items.isin(index).sum() for name, index in spelt.items()}
@@ -54,7 +54,7 @@ def respell(values: Iterable, known: list, key: Callable) -> list:
     """Each value as `known` spells it, preferring an exact match; otherwise as it is."""
     exact = {exact_key(name): name for name in known}
     keys = list(map(exact_key, values))
-    taken = set(keys) if key is _item_key else set()  # item "1.0" is not "1" if both have a row
+    taken = set(keys) if key is item_key else set()  # item "1.0" is not "1" if both have a row
     spellings = Counter(map(key, exact))
     loose = {key(name): name for text, name in exact.items() if text not in taken}
     loose = {text: name for text, name in loose.items() if spellings[text] == 1}
@@ -66,7 +66,7 @@ def has_no_header(name: Hashable) -> bool:
     return bool(re.fullmatch(r"unnamed\d+", names.header_key(name)))
 
 
-def _item_key(name: object) -> str:
+def item_key(name: object) -> str:
     """A spreadsheet turns 007 into 7."""
     return re.sub(r"^0+(?=\d+$)", "", number_key(name))
 

@@ -71,14 +71,46 @@ def read_gold(
     """True labels indexed by item, both under the answers' names."""
     notes, file = [] if notes is None else notes, Path(path).name
     frame = read_table(path, notes, encoding=encoding, known=[*names.listed(item), label])
+    if (gold := _gold(frame, answers, item, label, file, notes)).empty:
+        raise ValueError(f"{file} has no label for any item of the answers. Fill in its labels.")
+    return gold
+
+
+def read_golds(
+    paths: list[Path],
+    answers: Answers,
+    item: Hashable | list,
+    label: Hashable,
+    encoding: str | None,
+    notes: list[str],
+) -> tuple[dict[Path, pd.Series], list[Path]]:
+    """Each file's labels, which may be none yet, and the files that may measure accuracy."""
+    golds, unsuggested = {}, []
+    for path in paths:
+        frame = read_table(path, notes, encoding=encoding, known=[*names.listed(item), label])
+        is_ours = path.name in ("spot_check.csv", "relabel.csv") and "label" in frame
+        if frame.empty or (is_ours and frame["label"].isna().all()):
+            continue
+        golds[path] = _gold(frame, answers, item, "label" if is_ours else label, path.name, notes)
+        if "suggested" not in frame:  # relabel.csv has the doubtful items, and may sway its reader
+            unsuggested.append(path)
+    return golds, [path for path in golds if "spot_check" in path.name] or unsuggested
+
+
+def _gold(
+    frame: pd.DataFrame,
+    answers: Answers,
+    item: Hashable | list,
+    label: Hashable,
+    file: str,
+    notes: list[str],
+) -> pd.Series:
     frame = index_by_item(frame, answers, item, file, notes)
     gold = frame[_label_column(frame, label, file)].dropna()
     gold = gold[gold.map(exact_key) != ""]
     if (unknown := ~gold.index.isin(answers.items)).any():
         notes.append(f"Left out gold labels for unknown items: {listing(gold.index[unknown], 5)}.")
     gold = gold[~unknown]
-    if gold.empty:
-        raise ValueError(f"{file} has no label for any item of the answers. Fill in its labels.")
     labels = respell(gold, answers.classes.tolist(), loose_key)
     if stray := sorted(set(labels) - set(answers.classes)):
         raise ValueError(

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def header_key(name: object) -> str:
 
 def bare(name: Hashable) -> Hashable:
     """A column's name without the platform's prefix: `Input.text` is `text`."""
-    return PREFIX.sub("", name) if isinstance(name, str) else name
+    return PREFIX.sub("", name).lstrip("\N{BYTE ORDER MARK}") if isinstance(name, str) else name
 
 
 def title(name: Hashable) -> str:
@@ -166,6 +167,13 @@ def number_key(name: object) -> str:
 def loose_key(name: object) -> str:
     """Also ignores letter case, and a full stop after a word."""
     return re.sub(r"(?<=[^\W\d]{2})\.$", "", number_key(name).casefold())
+
+
+def fingerprint(name: object) -> str:
+    """Stands for an annotator's name in --drop, without showing it."""
+    if re.fullmatch(r"id:[0-9a-f]{12}", str(name)):
+        return str(name)
+    return f"id:{sha256(loose_key(name).encode(errors='replace')).hexdigest()[:12]}"
 
 
 def is_gap_like(name: object) -> bool:

@@ -1,8 +1,8 @@
 """From several annotators' spans or tags to one set of spans, a tagger, and what is in dispute."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,6 @@ import pandas as pd
 from malr_crowd.agreement.bootstrap import ratio
 from malr_crowd.agreement.spans import BOUNDARY, EXACT, MISSED, TYPE, outcomes
 from malr_crowd.readers.spans.corpus import Corpus, Span
-from malr_crowd.sequences.base import SequenceModel
 from malr_crowd.sequences.models import LatentTruthCRF, MajorityVoteCRF
 from malr_crowd.sequences.tagger import Tagger
 from malr_crowd.tagging.passages import MarkedText, Passage, clusters, spans_of
@@ -20,7 +19,6 @@ from malr_crowd.tagging.text import TaggedText, by_sentence
 METHODS = ("vote", "crf")
 LARGEST_TEAM = 7  # annotators. docs/spans.md has the comparison behind the default
 CLEAN_PRIOR_SD = 2.0
-FEW_DOCUMENTS = 10  # with fewer, words that two documents share are too few to learn from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,34 +30,46 @@ class Consensus:
     spans: list[list[Span]]
     confidence: np.ndarray  # of the passage's least sure span (vote) or tag (crf)
     tagger: Tagger | None  # None if the consensus has no entity
+    settled: Collection[int] = ()  # the passages whose spans the user chose
 
     @cached_property
     def disputed(self) -> list[int]:
-        """The passages in which somebody differs from the consensus, the most doubtful first."""
+        """The passages in which somebody differs and nobody has ruled, the most doubtful first."""
         faults = [
             sum(how != EXACT for who in p.spans for _, how in against(p, who, spans))
             for p, spans in zip(self.marked.passages, self.spans, strict=True)
         ]
         order = np.lexsort((np.negative(faults), self.confidence.round(6)))
-        return [n for n in order.tolist() if faults[n]]
+        return [n for n in order.tolist() if faults[n] and n not in self.settled]
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
-        """Each annotator against the consensus, by exact span, and how their other spans differ."""
+        """Each annotator against the vote of the others who saw a passage, by exact span.
+
+        Against the consensus, whoever marks most or works alone would seem never to err.
+        """
+        passages, types = self.marked.passages, _type_counts(self.marked.passages)
         counts: dict[str, Counter[str]] = {who: Counter() for who in self.marked.annotators}
-        for passage, agreed in zip(self.marked.passages, self.spans, strict=True):
+        for number, passage in enumerate(passages):
             for who, own in passage.spans.items():
                 counts[who].update(n_sentences=1, n_spans=len(own))
-                for span, how in against(passage, who, agreed):
+                rest = replace(passage, spans={o: s for o, s in passage.spans.items() if o != who})
+                if number in self.settled:
+                    found = against(passage, who, self.spans[number])
+                else:
+                    seen = [span for span in own if n_seeing(rest, span)]
+                    found = against(replace(passage, spans={who: seen}), who, vote(rest, types))
+                for span, how in found:
                     counts[who]["extra" if how == MISSED and span in own else how] += 1
         names = ["n_sentences", "n_spans", EXACT, BOUNDARY, TYPE, MISSED, "extra"]
         n = pd.DataFrame([[own[name] for name in names] for own in counts.values()], columns=names)
         n[[EXACT, BOUNDARY, TYPE]] //= 2  # both sides' spans were counted
         n_agreed = n[[EXACT, BOUNDARY, TYPE, MISSED]].sum(axis=1)
+        n_checked = n[[EXACT, BOUNDARY, TYPE, "extra"]].sum(axis=1)
         table = n[names[:2]].assign(
-            precision=ratio(n[EXACT], n["n_spans"]),
+            precision=ratio(n[EXACT], n_checked),
             recall=ratio(n[EXACT], n_agreed),
-            f1=ratio(2 * n[EXACT], n["n_spans"] + n_agreed),
+            f1=ratio(2 * n[EXACT], n_checked + n_agreed),
             **{f"n_{name}": n[name] for name in names[3:]},
         )
         return table.set_axis(pd.Index(self.marked.annotators, name="annotator"))
@@ -76,8 +86,12 @@ def find_consensus(
     method: str | None = None,
     embed: str | None = None,
     verbose: bool = False,
+    winners: Mapping[int, list[Span] | None] | None = None,
 ) -> Consensus:
-    """By the vote for a small team or for nested spans, and by `LatentTruthCRF` for a crowd."""
+    """By the vote for a small team or for nested spans, and by `LatentTruthCRF` for a crowd.
+
+    `winners` settles some passages, by position: with these spans, or for None, as they come out.
+    """
     marked = MarkedText.of(source)
     if lacking := [document.name for document in marked.documents if document.text is None]:
         raise ValueError(f"A consensus needs the text: put {lacking[0]}.txt beside its .ann file.")
@@ -86,7 +100,24 @@ def find_consensus(
     method = method or default_method(marked)
     if method not in METHODS:
         raise ValueError(f"method must be 'vote' or 'crf', not {method!r}.")
-    return (_by_vote if method == "vote" else _by_crf)(marked, embed, verbose)
+    passages, tagger = marked.passages, None
+    if method == "vote":
+        agreed = vote_all(passages)
+        confidence = np.array(list(map(_least_support, passages, agreed)))
+    else:
+        model = LatentTruthCRF(embed=embed, verbose=verbose)
+        model.fit(marked.tagged, sources=marked.sources)
+        agreed, tagger = spans_of(passages, model.consensus_), model.tagger_
+        sure = by_sentence(model.consensus_proba_.max(axis=1), marked.tagged.lengths)
+        confidence = np.array([min(tokens, default=1.0) for tokens in sure])
+    for n, spans in (winners or {}).items():
+        agreed[n], confidence[n] = agreed[n] if spans is None else spans, 1
+    if any(agreed) and (tagger is None or winners):
+        tags = [p.tags(s) if p.spans else None for p, s in zip(passages, agreed, strict=True)]
+        text = TaggedText.from_tags([passage.words for passage in passages], {"vote": tags})
+        clean = MajorityVoteCRF(CLEAN_PRIOR_SD, embed=embed, verbose=verbose)
+        tagger = clean.fit(text, sources=marked.sources).tagger_
+    return Consensus(marked, method, agreed, confidence, tagger, set(winners or ()))
 
 
 def default_method(marked: MarkedText) -> str:
@@ -94,41 +125,11 @@ def default_method(marked: MarkedText) -> str:
     return "vote" if len(active) <= LARGEST_TEAM or marked.n_nested else "crf"
 
 
-def _by_vote(marked: MarkedText, embed: str | None, verbose: bool) -> Consensus:
-    passages, agreed, tagger = marked.passages, vote_all(marked.passages), None
-    confidence = np.array([_least_support(*pair) for pair in zip(passages, agreed, strict=True)])
-    if any(agreed):
-        tags = [
-            p.tags(spans) if p.spans else None for p, spans in zip(passages, agreed, strict=True)
-        ]
-        text = TaggedText.from_tags([passage.words for passage in passages], {"vote": tags})
-        tagger = _fit(
-            MajorityVoteCRF(CLEAN_PRIOR_SD, embed=embed, verbose=verbose), text, marked
-        ).tagger_
-    return Consensus(marked, "vote", agreed, confidence, tagger)
-
-
 def _least_support(passage: Passage, agreed: list[Span]) -> float:
     """The smallest share of annotators who side with the consensus, for or against a span."""
     given = {span for spans in passage.spans.values() for span in spans}
     shares = {span: n_marking(passage, span) / n_seeing(passage, span) for span in given}
     return min((share if s in agreed else 1 - share for s, share in shares.items()), default=1.0)
-
-
-def _by_crf(marked: MarkedText, embed: str | None, verbose: bool) -> Consensus:
-    model = LatentTruthCRF(embed=embed, verbose=verbose)
-    _fit(model, marked.tagged, marked)
-    agreed = spans_of(marked.passages, model.consensus_)
-    sure = by_sentence(model.consensus_proba_.max(axis=1), marked.tagged.lengths)
-    confidence = np.array([min(tokens, default=1.0) for tokens in sure])
-    return Consensus(marked, "crf", agreed, confidence, model.tagger_)
-
-
-def _fit(model: SequenceModel, text: TaggedText, marked: MarkedText) -> SequenceModel:
-    """The tagger may be passed on, so it keeps no word that only one text has."""
-    by_document = len(marked.documents) >= FEW_DOCUMENTS
-    sources = [p.text if by_document else " ".join(p.words) for p in marked.passages]
-    return model.fit(text, sources=sources)
 
 
 def vote(passage: Passage, type_counts: Mapping[str, int]) -> list[Span]:
@@ -166,8 +167,12 @@ def vote(passage: Passage, type_counts: Mapping[str, int]) -> list[Span]:
 
 
 def vote_all(passages: list[Passage]) -> list[list[Span]]:
-    type_counts = Counter(s.type for p in passages for spans in p.spans.values() for s in spans)
+    type_counts = _type_counts(passages)
     return [vote(passage, type_counts) for passage in passages]
+
+
+def _type_counts(passages: list[Passage]) -> Counter[str]:
+    return Counter(s.type for p in passages for spans in p.spans.values() for s in spans)
 
 
 def n_seeing(passage: Passage, span: Span) -> int:

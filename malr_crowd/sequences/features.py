@@ -1,6 +1,7 @@
 """A token's features: its spelling, its neighbours' words and shapes, and perhaps a vector."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TypeAlias
@@ -12,6 +13,9 @@ from scipy.sparse.linalg import LinearOperator
 from sklearn.feature_extraction.text import CountVectorizer
 
 from malr_crowd.tagging.text import Sentences
+
+FEW_SOURCES = 10  # with fewer, the features that two of them share are too few to learn from
+COMMON = 20  # sentences
 
 
 @lru_cache(maxsize=100_000)
@@ -57,8 +61,17 @@ def learn_features(
         source = np.repeat(pd.factorize(np.array(sources, object))[0], lengths)
         by_source = sparse.csr_array((np.ones(len(source)), (source, np.arange(len(source))))) @ X
         kept = (np.bincount(by_source.indices, minlength=len(names)) > 1) | (names == "bias")
+        if source.max() + 1 < FEW_SOURCES:
+            kept |= _are_harmless(names, sentences)
         X, names = X[:, kept], names[kept]
     return X, vectorizer_of(names)
+
+
+def _are_harmless(names: np.ndarray, sentences: Sentences) -> np.ndarray:
+    """For each feature: whether it is a shape, or a word that is common and has no capital."""
+    counts = Counter(word for sentence in set(map(tuple, sentences)) for word in set(sentence))
+    common = {w for w, n in counts.items() if n >= COMMON and w.isalpha() and w.islower()}
+    return np.array([n.startswith("shape") or n.partition("=")[2] in common for n in names])
 
 
 class WithVectors(LinearOperator):

@@ -22,14 +22,14 @@ MOST_PASSAGES = 500  # disputes.csv has them all
 N_COLOURS = 8
 
 
-def files(consensus: Consensus, title: str, about: list[str]) -> dict[str, str]:
-    """The text of each file that `malr fit` writes, by its name."""
+def files(consensus: Consensus, title: str, about: list[str], again: str) -> dict[str, str]:
+    """The text of each file that `malr fit` writes. The command `again` settles disputes."""
     texts = (
         conll(consensus.marked.passages, consensus.spans),
         json_lines(consensus),
         to_csv(consensus.annotators.reset_index()),
         to_csv(dispute_table(consensus)),
-        page(consensus, title, about),
+        page(consensus, title, about, again),
     )
     return dict(zip(NAMES, texts, strict=True))
 
@@ -45,6 +45,10 @@ def summary(consensus: Consensus) -> list[str]:
         f"The consensus is {count(n_spans, 'span')}, by {how[consensus.method]} (see --consensus).",
         f"In dispute: {len(consensus.disputed):,} of {count(len(marked.passages), 'passage')}.",
     ]
+    if consensus.settled:
+        lines.append(f"Settled by you: {count(len(consensus.settled), 'passage')}.")
+    elif len(marked.annotators) == 2:
+        lines.append("Two annotators cannot be ranked: each is scored against the other.")
     if n_unseen := sum(not passage.spans for passage in marked.passages):
         given = "no spans" if consensus.method == "vote" else "the CRF's spans"
         lines.append(f"Nobody answered {count(n_unseen, 'passage')}, which got {given}.")
@@ -102,8 +106,16 @@ def dispute_table(consensus: Consensus, most: int | None = None) -> pd.DataFrame
         start, end = passage.tokens[0, 0], passage.tokens[-1, 1]
         kinds = {how for who in passage.spans for _, how in against(passage, who, agreed)}
         about = consensus.confidence[n], ", ".join(sorted(kinds - {EXACT}))
-        rows.append((passage.document.name, start, end, *about, passage.text[start:end]))
-    return pd.DataFrame(rows, columns=["document", "start", "end", "confidence", "kinds", "text"])
+        place, versions = (passage.document.name, start, end), _versions(passage, agreed)
+        said = " | ".join(map(_in_words, versions))
+        rows.append((*place, *about, passage.text[start:end], said, ""))
+    columns = ["document", "start", "end", "confidence", "kinds", "text", "versions", "winner"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _in_words(version: dict[str, Any]) -> str:
+    who = ", ".join(map(str, version["names"])) or "consensus"
+    return f"{who}: {'; '.join(version['remarks']) or 'as the consensus'}"
 
 
 class Piece(NamedTuple):
@@ -115,7 +127,7 @@ class Piece(NamedTuple):
     unanswered: bool
 
 
-def page(consensus: Consensus, title: str, summary: list[str]) -> str:
+def page(consensus: Consensus, title: str, summary: list[str], again: str) -> str:
     """report.html: each disputed passage, with everyone's version lined up. It has no script."""
     marked = consensus.marked
     types = sorted({s.type for p in marked.passages for own in p.spans.values() for s in own})
@@ -128,6 +140,7 @@ def page(consensus: Consensus, title: str, summary: list[str]) -> str:
     return load_template(__package__, "disputes.html").render(
         title=title,
         summary=summary,
+        again=again,
         consensus=consensus,
         agreement=tag_agreement(marked, n_boot=0) if is_compared else None,
         colours={name: n % N_COLOURS for n, name in enumerate(types)},

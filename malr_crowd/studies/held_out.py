@@ -26,6 +26,7 @@ from malr_utils.models.raykar import confusion_counts, vote_log_likelihood
 from malr_utils.softmax import normalise, safe_log
 
 FIRST_GUESS = Softening(0.1, 0.1, 0.1)  # where each search sets out
+SPARE = 0.1  # in log odds. With none, the range holds just under 85% of the crowds left out
 
 Soften: TypeAlias = Callable[[Softening], np.ndarray]  # gives a crowd's probabilities
 
@@ -98,10 +99,10 @@ def _best_softening(crowds: list[tuple[Soften, np.ndarray]]) -> Softening:
 
 
 def _strays(scores: list[dict[str, float]]) -> Strays:
-    """The narrowest range, in tenths, that holds all these crowds' accuracy."""
+    """The narrowest range that holds all these crowds' accuracy, with a little to spare."""
     table = pd.DataFrame(scores) / 100
     above = logit(table["consensus_acc"]) - logit(table["mean_confidence"])
-    return Strays(*np.ceil([-10 * above.min(), 10 * above.max()]) / 10)
+    return Strays(*np.round([SPARE - above.min(), SPARE + above.max()], 1))
 
 
 def _range(name: str, strays: Strays, scores: dict[str, float]) -> dict[str, float]:

@@ -30,6 +30,7 @@ class TagFile:
     lines: list[int]
     lengths: list[int]
     columns: dict[str, Column]
+    document_starts: list[int]  # the lines that say -DOCSTART-
 
 
 def is_gap(cell: str) -> bool:
@@ -151,7 +152,8 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
                 )
             notes.append(f'Read {listing(words)} as "not answered".')
     lengths = [len(list(run)) for full, run in groupby(rows, lambda row: bool(row[1])) if full]
-    return TagFile(path, tokens, [row[0] for row in filled], lengths, columns)
+    starts = [n for n, line in enumerate(content.split("\n"), 1) if "-DOCSTART-" in line]
+    return TagFile(path, tokens, [row[0] for row in filled], lengths, columns, starts)
 
 
 def _is_other_layer(column: Column) -> bool:

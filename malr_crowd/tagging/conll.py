@@ -70,7 +70,10 @@ def read_conll(
         for name, column in columns.items()
     }
     text = TaggedText.from_tags(by_sentence(np.array(first.tokens, object), lengths), tags)
-    return replace(text, answers=replace(text.answers, notes=tuple(dict.fromkeys(notes))))
+    answers = replace(text.answers, notes=tuple(dict.fromkeys(notes)))
+    first_lines = np.array(first.lines)[np.cumsum(lengths) - lengths]
+    documents = np.searchsorted(first.document_starts, first_lines)
+    return replace(text, answers=answers, documents=documents if first.document_starts else None)
 
 
 def _without_gold(file: TagFile, fewest: int, notes: list[str]) -> dict[str, Column]:

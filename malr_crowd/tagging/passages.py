@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from malr_crowd.readers.spans.corpus import Corpus, Document, Span
 from malr_crowd.tagging import tokens
@@ -112,6 +113,14 @@ class MarkedText:
     @property
     def has_text(self) -> bool:
         return all(document.text is not None for document in self.documents)
+
+    @property
+    def sources(self) -> list[str]:
+        """For each passage, the whole text of its document. In tags, -DOCSTART- starts one."""
+        texts = pd.Series([passage.text for passage in self.passages], dtype=object)
+        if self.given_tags is None or self.given_tags.documents is None:
+            return texts.tolist()
+        return texts.groupby(self.given_tags.documents).transform(" ".join).tolist()
 
     @cached_property
     def n_nested(self) -> int:

@@ -44,6 +44,7 @@ class TaggedText:
 
     sentences: Sentences
     answers: Answers
+    documents: np.ndarray | None = None  # each sentence's, by number, if the file says
 
     @classmethod
     def from_tags(cls, sentences: Sentences, tags: Mapping[Any, Sequence[Any]]) -> "TaggedText":
@@ -138,7 +139,7 @@ class TaggedText:
         """The text as if these annotators had tagged nothing."""
         kept = others(self.answers.annotators, annotators)
         text = TaggedText.from_tags(self.sentences, {name: self.tags_of(name) for name in kept})
-        return replace(text, answers=replace(text.answers, notes=self.answers.notes))
+        return replace(self, answers=replace(text.answers, notes=self.answers.notes))
 
     def tags_of(self, annotator: Any) -> list[list[Any]]:
         """One annotator's tags by sentence, with None for "not answered"."""

@@ -9,10 +9,11 @@ import pandas as pd
 
 from malr_crowd.agreement import table_agreement
 from malr_crowd.agreement.scale import is_numeric, may_be_ratings
+from malr_crowd.consensus.advice import UNCHECKED
 from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.planning import MAX_BUDGET, forecast, plan, rank_annotators
 from malr_crowd.consensus.report.tables import is_fine_scale
-from malr_crowd.consensus.report.words import inert, measure, percent, short
+from malr_crowd.consensus.report.words import inert, measure, percent, percent_down, short
 from malr_utils.answers import Answers
 from malr_utils.messages import count
 
@@ -21,9 +22,12 @@ MOSTLY_RIGHT, PARTLY_RIGHT = 0.9, 0.7  # shares of the labels
 HIGH_ALPHA, FAIR_ALPHA, CHANCE_ALPHA = 0.8, 0.4, 0.05
 NEARLY_ALL = 0.95  # of the answers
 NEAR_MISS_GAIN = 0.15  # in α: if the order adds this much, the labels behave as ratings
-WIDEST_GOLD_INTERVAL = 0.3  # a wider one says too little to lead with
 MOST_NAMED, LONGEST_NAMING = 4, 100  # annotators in the sentence, and their characters
 CHECK = "Label the items in spot_check.csv yourself to find out."
+HIDDEN_DOUBT = (  # the doubt itself may name someone who withdrew
+    "Before any answers were left out, the labels were in doubt, and fewer answers seldom mend "
+    "that. Run without --drop to see why, or make a spot check."
+)
 FORECAST_RANGE = 2  # the gain is given as from 1 / this to this many times the forecast
 
 
@@ -37,7 +41,6 @@ def summary(
 class Trust(NamedTuple):
     grade: str  # "mostly", "partly" or "no"
     sentence: str
-    rests_on_gold: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,10 @@ class Findings:
     def summary(self) -> list[str]:
         lines = [f"{question} {answer}" for question, answer in self.questions().items()]
         if not self.answers.anonymous:
-            n = self.annotators["advice"].value_counts()
-            tally = [f"{word} {n[word]:,}" for word in ("keep", "review", "drop") if word in n]
+            n = self.annotators["advice"].value_counts().to_dict()
+            n |= {"review": self.n_to_review, "too few answers to judge": self.n_unjudged}
+            words = "keep", "review", "drop", "too few answers to judge"
+            tally = [f"{word} {n[word]:,}" for word in words if n.get(word)]
             lines.append(f"Annotators: {', '.join(tally)}.")
         lines += self.details() + ([f"Next round: {self.next_round()}"] if self.budget else [])
         return [inert(line) for line in lines]
@@ -70,46 +75,40 @@ class Findings:
     @cached_property
     def trust(self) -> Trust:
         if self.inferred["label"].isna().all():
-            return Trust(
-                "mostly", "As far as you trust your gold: every label was taken from it.", True
-            )
+            return Trust("mostly", "As far as you trust your gold: every label was taken from it.")
         if self.only_ratings_agree:
             return self._trust_ratings()
-        has_gold = self._gold is not None
-        if not has_gold and not self.is_measured:
+        low, high = self.accuracy_range
+        basis = f"between {percent_down(low)} and {percent(high)} of them should be right"
+        if self.model.gold_accuracy_:
+            basis += ", to judge by your gold"
+        elif not self.is_measured:
             return Trust("no", f"There is no telling: too few items have two answers. {CHECK}")
-        if self.doubts:
-            return Trust("no", self._distrust(), has_gold)
-        right, basis = self._estimate
-        if round(right, 2) >= MOSTLY_RIGHT:
-            return Trust("mostly", f"Mostly: {basis}.", has_gold)
-        if round(right, 2) >= PARTLY_RIGHT:
-            return Trust("partly", f"In part: {basis}.", has_gold)
-        return Trust("no", f"No: {basis}.", has_gold)
+        elif self.doubts:
+            return Trust("no", self._distrust(basis))
+        else:
+            basis += ". No model sees a mistake that most annotators share, but a spot check does"
+        if low >= MOSTLY_RIGHT:
+            return Trust("mostly", f"Mostly: {basis}.")
+        if low >= PARTLY_RIGHT:
+            return Trust("partly", f"In part: {basis}.")
+        is_open = self.needs_spot_check and high >= PARTLY_RIGHT
+        return Trust("no", f"{'Not yet' if is_open else 'No'}: {basis}.")
 
     @property
-    def _estimate(self) -> tuple[float, str]:
-        """The share of the inferred labels that should be right, and that in words."""
-        if self._gold is not None:
-            return self._gold[0], _by_gold(*self._gold)
-        right = self.model.confidence_[self.by_doubt.index.intersection(self.inferred.index)].mean()
-        if self.with_everyone is not None:
-            inferred = self.with_everyone.items_.isin(self.inferred["item"])
-            if (before := np.nanmean(self.with_everyone.confidence_[inferred])) < right:
-                return before, (
-                    f"with everyone's answers the model expects about {percent(min(before, 0.99))} "
-                    "of them to be right, and leaving answers out seldom makes labels better"
-                )
-        return right, (
-            f"the model expects about {percent(min(right, 0.99))} of them to be right, "
-            "though it cannot see a mistake that most annotators share"
-        )
+    def accuracy_range(self) -> tuple[float, float]:
+        if self.with_everyone is None or self.model.gold_accuracy_:
+            return self.model.accuracy_range_
+        return min(self.model.accuracy_range_, self.with_everyone.accuracy_range_)
 
-    def _distrust(self) -> str:
-        some_are_good = (self.annotators["verdict"] == "good").any()
-        if self._gold is not None or some_are_good or not self.alpha < CHANCE_ALPHA:
+    @property
+    def needs_spot_check(self) -> bool:
+        return not self.model.gold_accuracy_ and bool(self.inferred["label"].notna().any())
+
+    def _distrust(self, basis: str) -> str:
+        if (self.annotators["verdict"] == "good").any() or not self.alpha < CHANCE_ALPHA:
             those = "warning" if len(self.warnings) == 1 else "warnings"
-            return f"Not until you have checked the {those} above; that aside, {self._estimate[1]}."
+            return f"Not until you have checked the {those} above. As things stand, {basis}."
         if np.bincount(self.answers.label).max() >= NEARLY_ALL * self.answers.n_answers:
             return (
                 "There is no telling: nearly all answers are the same, so agreeing proves little. "
@@ -135,9 +134,10 @@ class Findings:
     def _drop(self) -> str:
         if self.answers.anonymous:
             return "There is no telling: the annotators have no names."
-        n_review = (self.annotators["advice"] == "review").sum()
+        also = f" Review {self.n_to_review:,}." if self.n_to_review else ""
+        also += f" {self.n_unjudged:,} gave too few answers to judge." if self.n_unjudged else ""
         if self.to_drop.empty:
-            return "Nobody, on this evidence." + (f" Review {n_review:,}." if n_review else "")
+            return f"Nobody, on this evidence.{also}"
         if len(self.to_ask) < 2:
             return "Nobody yet: too few would be left to compare, so check the task itself."
         n, everyone = len(self.to_drop), count(len(self.annotators), "annotator")
@@ -145,8 +145,8 @@ class Findings:
         return (
             f"Give no more work to {n:,} of {everyone}{_named(self.to_drop['annotator'])}, "
             f"who gave {percent(share) if share >= 0.01 else 'under 1%'} of the answers. "
-            "Keep those answers: the model already allows for them."
-        ) + (f" Review {n_review:,} more." if n_review else "")
+            f"Keep those answers: the model already allows for them.{also}"
+        )
 
     def _relabel(self) -> str:
         n, unlabelled = len(self.doubtful), self.items["label"].isna().sum()
@@ -174,7 +174,8 @@ class Findings:
         said = f"{count(int(self.n_more.sum()), 'more answer')}, on "
         said += f"{count(int(np.count_nonzero(self.n_more)), 'item')}, "
         gain = forecast(self.model.confidence_, self.answers.per_item, self.n_more)
-        if not self.is_measured or self.doubts or self.only_ratings_agree:
+        is_unsure = self.doubts and self.needs_spot_check
+        if not self.is_measured or is_unsure or self.only_ratings_agree:
             said += "would bring a gain that cannot be forecast from these answers."
         elif gain < 1:
             said += "may well put no more labels right."
@@ -183,7 +184,7 @@ class Findings:
                 f"should put roughly {_roughly(gain)} more of the {len(self.items):,} labels right "
                 f"(likely {_roughly(gain / FORECAST_RANGE)} to {_roughly(gain * FORECAST_RANGE)})."
             )
-        if self.answers.anonymous:
+        if self.answers.anonymous or self.model.groups_:
             return said
         best = self.annotators.iloc[self.to_ask]
         if not (best["advice"] == "keep").any():
@@ -193,8 +194,12 @@ class Findings:
     def details(self) -> list[str]:
         """What else bears on trust."""
         said = []
-        if (gold := self.model.gold_accuracy_) and not self.trust.rests_on_gold:
-            said.append(f"As to the labels, {_by_gold(*gold)}.")
+        if gold := self.model.gold_accuracy_:
+            right, low, high = map(percent, gold)
+            said.append(
+                f"On the random items that you labelled, the crowd's label was right {right} of "
+                f"the time (95% interval {low} to {high})."
+            )
         if self.only_ratings_agree:
             return said
         if self._near_misses:
@@ -247,6 +252,15 @@ class Findings:
         ranked = rank_annotators(self.model)
         return ranked[(self.annotators["advice"] != "drop").to_numpy()[ranked]]
 
+    @property
+    def n_unjudged(self) -> int:
+        """Those who are marked review only because too few of their answers could be checked."""
+        return int(self.annotators["reason"].str.startswith(UNCHECKED).sum())
+
+    @property
+    def n_to_review(self) -> int:
+        return int((self.annotators["advice"] == "review").sum()) - self.n_unjudged
+
     @cached_property
     def to_drop(self) -> pd.DataFrame:
         """The busiest first."""
@@ -298,14 +312,9 @@ class Findings:
 
     @property
     def doubts(self) -> list[str]:
-        if self.model.doubts_ or self.with_everyone is None:
+        if self.model.doubts_ or self.with_everyone is None or not self.with_everyone.doubts_:
             return self.model.doubts_
-        return [f"Before any answers were left out: {text}" for text in self.with_everyone.doubts_]
-
-    @property
-    def _gold(self) -> tuple[float, float, float] | None:
-        gold = self.model.gold_accuracy_
-        return gold if gold and gold[2] - gold[1] <= WIDEST_GOLD_INTERVAL else None
+        return [HIDDEN_DOUBT]
 
     def _measured(self, name: str) -> float:
         return self.agreement[name]["value"] if name in self.agreement else np.nan
@@ -321,10 +330,3 @@ def _named(annotators: pd.Series) -> str:
 def _roughly(number: float) -> str:
     """A whole number with at most two significant digits."""
     return f"{float(f'{number:.2g}'):,.0f}"
-
-
-def _by_gold(right: float, low: float, high: float) -> str:
-    return (
-        f"your gold suggests that about {percent(right)} of those inferred are right "
-        f"(95% interval {percent(low)} to {percent(high)})"
-    )

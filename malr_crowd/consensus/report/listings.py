@@ -133,17 +133,20 @@ def who_said_what(found: Findings, listed: pd.Index, most_bytes: int) -> str:
     """
     given = against_others(found.model, found.answers)
     given["differs"] = (given["label"] >= 0) & (given["label"] != given["answer"])
+    checked = given[given["label"] >= 0].groupby("who")["differs"].agg(["size", "sum"])
+    tally = checked.reindex(range(len(found.annotators)), fill_value=0).to_numpy().tolist()
     given = given.sort_values(["differs", "item"], ascending=[False, True], kind="stable")
     place = listed.get_indexer(given["item"])
     turn = np.where(place >= 0, place, len(listed) + given.groupby("who").cumcount())
     given = given.iloc[np.argsort(turn, kind="stable")]
     n = 0 if found.answers.anonymous else min(len(given), most_bytes // LEAST_BYTES_OF_AN_ANSWER)
-    while (size := len((text := _as_json(found, given[:n])).encode())) > most_bytes and n:
+    while (size := len((text := _as_json(found, given[:n], tally)).encode())) > most_bytes and n:
         n = int(n * min(0.9, most_bytes / size))
     return text
 
 
-def _as_json(found: Findings, given: pd.DataFrame) -> str:
+def _as_json(found: Findings, given: pd.DataFrame, tally: list[list[int]]) -> str:
+    """`tally` has, by annotator, how many answers could be checked, and how many of them differ."""
     items = found.items.reset_index(drop=True).loc[np.unique(given["item"])]
     people = found.annotators.reset_index(drop=True).loc[np.unique(given["who"])]
     classes = np.unique(given[["label", "answer"]])
@@ -157,6 +160,7 @@ def _as_json(found: Findings, given: pd.DataFrame) -> str:
             row.Index: [whole(row.annotator), row.advice, percent(row.accuracy), row.n_answers]
             for row in people.itertuples()
         },
+        "tally": {who: tally[who] for who in people.index},
     }
     return htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"))
 

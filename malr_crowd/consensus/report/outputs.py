@@ -18,10 +18,11 @@ TABLES = {
     "spot_check.csv": worklists.spot_check,
     "next_round.csv": worklists.next_round,
 }
+UPLOADS = {"next_round_turk.csv": worklists.for_turk, "next_round.json": worklists.for_label_studio}
 
 
 def file_names(budget: int | None = None) -> tuple[str, ...]:
-    return (*(name for name in TABLES if budget or name != "next_round.csv"), "report.html")
+    return (*(n for n in (*TABLES, *UPLOADS) if budget or "next_round" not in n), "report.html")
 
 
 class Report:
@@ -51,10 +52,21 @@ class Report:
         self, title: str, about: str, command: Command | None = None, classifier: str = ""
     ) -> dict[str, str]:
         """The text of each file, by its name."""
-        *tables, html = file_names(self.found.budget)
-        texts = {name: to_csv(self.table(name)) for name in tables}
-        return texts | {html: page(self.found, title, about, command or Command(), classifier)}
+        names = file_names(self.found.budget)
+        tables = {name: self.table(name) for name in TABLES if name in names}
+        texts = {name: to_csv(table) for name, table in tables.items()}
+        texts |= {n: write(tables["next_round.csv"]) for n, write in UPLOADS.items() if n in names}
+        html = page(self.found, title, about, command or Command(), classifier)
+        return texts | {"report.html": html}
 
-    def summary(self) -> list[str]:
-        warnings = [inert(f"Warning: {warning}") for warning in self.found.warnings]
-        return warnings + self.found.summary()
+    def summary(self, command: Command | None = None) -> list[str]:
+        """With the `command` that was run, it ends with the one to run after a spot check."""
+        lines = [inert(f"Warning: {warning}") for warning in self.found.warnings]
+        lines += self.found.summary()
+        if command and self.found.needs_spot_check:
+            sheet = command.out / "spot_check.csv"
+            lines.append(
+                inert(f"Next: fill in the label column of {sheet}, save it there, and run")
+            )
+            lines.append(inert(f"  {command.with_gold()}"))
+        return lines

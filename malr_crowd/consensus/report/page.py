@@ -12,7 +12,7 @@ from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.report import confusions, listings, worklists
 from malr_crowd.consensus.report.commands import Command
 from malr_crowd.consensus.report.findings import DOUBTFUL, Findings
-from malr_crowd.consensus.report.words import load_template
+from malr_crowd.consensus.report.words import load_template, votes_in_words
 from malr_utils.answers import Answers
 
 MEASURES = {
@@ -22,6 +22,7 @@ MEASURES = {
     "raw_agreement": "Raw agreement",
 }
 MAX_DATA_BYTES = 2_850_000  # of the two lists and the answers behind them
+MOST_SETTLED = 200  # items listed
 FEWEST_TO_CHART = 15  # annotators
 
 
@@ -64,10 +65,18 @@ def page(found: Findings, title: str, about: str, command: Command, classifier: 
         command=command,
         n_spot_checks=len(worklists.spot_check(found)),
         items=items,
+        settled=_settled(found),
         said=listings.who_said_what(found, items.cells.index, room),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _settled(found: Findings) -> pd.DataFrame:
+    """The items with gold, those where it overruled most answers first."""
+    items = found.items.reset_index(drop=True).drop(found.inferred.index)
+    items = items.iloc[np.argsort(items["n_agreeing"] - items["n_answers"], kind="stable")]
+    return items[:MOST_SETTLED].assign(votes=lambda t: votes_in_words(found.answers, t.index))
 
 
 def _agreement(found: Findings) -> dict[str, pd.Series]:

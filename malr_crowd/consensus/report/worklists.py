@@ -1,15 +1,20 @@
 """Work to hand on: relabel.csv and spot_check.csv to an expert, next_round.csv to a crowd."""
 
+import html
+import json
+import re
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from malr_crowd.consensus.report.findings import Findings
+from malr_crowd.consensus.report.tables import to_csv
 from malr_crowd.consensus.report.words import votes_in_words
 from malr_crowd.readers.names import with_role
 
 SPOT_CHECK_ITEMS = 100  # enough to measure the share of right labels to 10 points or better
+MOST_OF_A_ROUND = 0.1  # for one annotator, if there are enough others
 SPARE_NAMES = 2  # in `ask`, for when someone is not free
 
 
@@ -45,15 +50,39 @@ def next_round(found: Findings) -> pd.DataFrame:
     table = table.join(_content(found))
     if answers.anonymous:
         return table
-    names, ranked = answers.annotators.astype(str).tolist(), found.to_ask.tolist()
+    names = np.array(answers.annotators.astype(str), dtype=object)
     by_item = pd.Series(answers.annotator).groupby(answers.item).indices
-    answered_by, ask = [], []
+    # Nobody is asked for more than they have given so far, unless an even share is more.
+    room = np.minimum(answers.per_annotator, MOST_OF_A_ROUND * n_more.sum())
+    room = np.maximum(room, n_more.sum() / max(len(found.to_ask), 1))
+    queue, answered_by, ask = dict.fromkeys(found.to_ask.tolist()), [], []
     for item in planned:
         done = set(answers.annotator[by_item.get(item, [])].tolist())
-        free = (who for who in ranked if who not in done)
-        answered_by.append("; ".join(names[who] for who in sorted(done)))
-        ask.append("; ".join(names[who] for who in islice(free, n_more[item] + SPARE_NAMES)))
+        free = list(islice((who for who in queue if who not in done), n_more[item] + SPARE_NAMES))
+        for who in free[: n_more[item]]:
+            room[who] -= 1
+            if room[who] <= 0:  # to the back
+                queue[who] = queue.pop(who)
+        answered_by.append("; ".join(names[sorted(done)]))
+        ask.append("; ".join(names[free]))
     return table.assign(answered_by=answered_by, ask=ask)
+
+
+def for_turk(plan: pd.DataFrame) -> str:
+    """Turk puts each cell into HTML, and refuses emoji. Escaped, no cell is a formula either."""
+
+    def escaped(cell: object) -> str:
+        unsafe = r"^[-+=@\s]|[^\0-\x7f]"
+        return re.sub(unsafe, lambda found: f"&#{ord(found[0])};", html.escape(str(cell)))
+
+    shown = plan.drop(columns=["answered_by", "ask"], errors="ignore")
+    return to_csv(shown.map(escaped, na_action="ignore"))
+
+
+def for_label_studio(plan: pd.DataFrame) -> str:
+    """Tasks in JSON, where a name such as 1.10 stays a name."""
+    tasks = json.loads(plan.astype({"item": str}).to_json(orient="records"))
+    return json.dumps([{"data": task} for task in tasks], indent=1) + "\n"
 
 
 def _content(found: Findings) -> pd.DataFrame:

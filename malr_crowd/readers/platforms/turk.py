@@ -1,5 +1,6 @@
 """Mechanical Turk: batch results, the API's assignments, and the old table of workers in pairs."""
 
+import html
 import re
 from collections import defaultdict
 from xml.etree import ElementTree
@@ -19,6 +20,9 @@ def matches(frame: pd.DataFrame) -> bool:
 
 
 def unpack(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    if "Input.n_more" in frame:  # our own next_round_turk.csv, which is HTML
+        shown = frame[_inputs(frame)].map(lambda cell: html.unescape(str(cell)), na_action="ignore")
+        frame = frame.assign(**shown)
     if _is_from_api(frame):
         answers = records.as_frame(map(_from_xml, frame["Answer"])).set_axis(frame.index)
         frame = frame.drop(columns="Answer").assign(**answers)

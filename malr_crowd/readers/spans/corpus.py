@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from malr_crowd.readers.names import fingerprint
 from malr_utils.messages import count, listing
 
 Range = tuple[int, int]  # the first character, and the one after the last
@@ -81,8 +82,9 @@ class Corpus:
 
 def others(annotators: Iterable[str], dropped: Iterable[str]) -> list[str]:
     """The annotators who are not dropped. A name that nobody has is an error."""
-    annotators, dropped = list(annotators), set(dropped)
-    if unknown := sorted(dropped - {*annotators}):
+    annotators, asked = list(annotators), set(dropped)
+    dropped = {name for name in annotators if {name, fingerprint(name)} & asked}
+    if unknown := sorted(asked - dropped - {*map(fingerprint, dropped)}):
         raise ValueError(f"--drop {listing(unknown)} names none of {listing(annotators)}.")
     if not (kept := [name for name in annotators if name not in dropped]):
         raise ValueError("--drop leaves no annotator.")

@@ -8,13 +8,13 @@ from scipy import stats
 from sklearn.metrics import get_scorer
 
 from malr_crowd import CrowdClassifier
+from malr_crowd.consensus.accuracy import Strays
 from malr_crowd.consensus.annotators import accuracy_interval
 from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import cross_fit
-from malr_crowd.consensus.model import Settings
 from malr_crowd.studies.consensus import simulated_crowds, without_features
-from malr_crowd.studies.crowds import blurred_classes, mixed_crowd
-from malr_crowd.studies.scores import held_out_crowds
+from malr_crowd.studies.crowds import TWELVE, blurred_classes, mixed_crowd
+from malr_crowd.studies.held_out import held_out_crowds
 from malr_utils import Answers, results
 from malr_utils.simulate import label_flips
 
@@ -218,23 +218,34 @@ def test_a_crowds_gold_has_no_say_in_the_constants_that_judge_it():
     assert after.loc["a"].equals(before.loc["a"]) and not after.loc["b"].equals(before.loc["b"])
 
 
-def test_the_default_constants_are_those_that_all_twelve_crowds_choose():
-    chosen = results.load("crowd_constants").set_index("left_out").loc["none"].to_dict()
-    assert (chosen["strength"], chosen["anchor"]) == (Settings().strength, Settings().anchor)
-    assert (chosen["overlap"], chosen["slip"]) == pytest.approx(Softening(), abs=0.011)
+def nineteen():
+    tables = [results.load(f"crowd_{n}") for n in ("twelve", "seven")]
+    return pd.concat(tables).query("constants == 'held out'")
+
+
+def test_the_default_constants_are_those_that_all_the_crowds_choose():
+    chosen = results.load("crowd_constants").set_index("left_out").loc["none"]
+    softening = chosen[["overlap", "slip", "vote_power"]].tolist()
+    assert softening == pytest.approx(Softening(), abs=0.011)
+    assert chosen[["below", "above"]].tolist() == list(Strays())
+
+
+def test_the_range_holds_on_crowds_that_did_not_choose_it():
+    assert nineteen().eval("range_low <= consensus_acc <= range_high").mean() >= 0.85
+    assert nineteen().eval("planned_low <= planned_acc <= planned_high").mean() >= 0.85
 
 
 def test_the_page_shows_the_stored_figures():
     page = (Path(__file__).parents[3] / "docs/crowd-classifier.md").read_text(encoding="utf-8")
-    for row in results.load("crowd_twelve").query("constants == 'default'").itertuples():
-        figures = row.vote_acc, row.published_bwa, row.published_ebcc, row.consensus_acc
+    for row in nineteen().itertuples():
+        figures = row.vote_acc, row.baseline_acc, row.consensus_acc
         assert f"| {row.dataset} | {' | '.join(f'{x:.1f}' for x in figures)} |" in page
 
 
 def test_the_stored_figures_on_the_twelve_crowds_are_current():
     stored = results.load("crowd_twelve").query("constants == 'default'")
     columns = ["consensus_acc", "mean_confidence", "log_loss"]
-    np.testing.assert_allclose(without_features()[columns], stored[columns], rtol=1e-3)
+    np.testing.assert_allclose(without_features(TWELVE)[columns], stored[columns], rtol=1e-3)
 
 
 def test_a_declared_order_leaves_the_classes_sorted_and_the_scorers_right():

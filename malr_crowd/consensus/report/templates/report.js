@@ -38,6 +38,12 @@ function lineUnderAnnotator(at) {
   return line;
 }
 
+function tallyOf(who, total) {
+  const [checked, differing] = said.tally[who];
+  return make("p", "", make("b", "", `Agrees with the rest on ${number(checked - differing)}, differs on ${number(differing)}.`),
+    checked < total ? ` Nothing clear to check against on ${number(total - checked)}.` : "");
+}
+
 // The answers that the page holds of one item or annotator. An annotator's departures come first.
 function answersOf(isItem, id) {
   const { item, who, answer, label: others } = said.answers;
@@ -56,7 +62,7 @@ function answersOf(isItem, id) {
   };
   more.addEventListener("click", () => show(list.children.length + MORE_ANSWERS));
   show(FIRST_ANSWERS);
-  return [status, list, more];
+  return isItem ? [status, list, more] : [tallyOf(id, total), status, list, more];
 }
 
 for (const listing of document.querySelectorAll(".listing")) {
