@@ -57,7 +57,7 @@ else
 endif
 
 supplement: $(READY) ## Recompute what is slow: the omitted panels, the text recipes, the specifications, ten crowds
-	@$(MALR) reproduce $(OPTIONS) --only supplement recipes robustness crowds claims
+	@$(MALR) reproduce $(OPTIONS) --only supplement recipes robustness crowds crowd claims
 
 test: pytest ## Run the unit tests, and check every notebook's outputs with nbval
 proofs: pytest ## Run the slow checks: the site, the course, the exercises, the browser, the encoder

@@ -36,8 +36,8 @@ def with_first_names(later: Long, first: list[Long], file: str) -> Long:
             meant = [name for name in alike if texts.get(name, "") == shown.iloc[row]]
             if len(meant) != 1:
                 raise ValueError(
-                    f"Item {given.iloc[row]} of {file} may be any of {listing(alike)}, if a program "
-                    "turned the names into numbers. Keep the plan's text in the file, which tells."
+                    f"Item {given.iloc[row]} of {file} may be any of {listing(alike)}, if names "
+                    "were turned into numbers. Keep the plan's text in the file, to tell which."
                 )
             found[row] = meant[0]
     return replace(later, table=later.table.assign(item=np.array(found, dtype=object)))

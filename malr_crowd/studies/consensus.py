@@ -70,7 +70,7 @@ def with_features(random_state: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def without_features(names: Iterable[str] = FAMILIES) -> pd.DataFrame:
+def without_features(names: Iterable[str]) -> pd.DataFrame:
     rows = []
     for name in names:
         answers, gold = load_crowd(name)
@@ -79,7 +79,7 @@ def without_features(names: Iterable[str] = FAMILIES) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def nineteen_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def nineteen_crowds() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The twelve beside their published figures, the other seven, and the constants from gold.
 
     Each crowd has a row for the default constants, and one for those chosen without its family.
@@ -89,7 +89,7 @@ def nineteen_crowds(real: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.
         answers, gold = load_crowd(name)
         crowds[name] = answers, locate(gold, answers.classes)
     held_out, constants = held_out_crowds(crowds, FAMILIES)
-    default = real[real["features"] == "none"].filter(held_out.columns)
+    default = without_features(FAMILIES).filter(held_out.columns)
     table = pd.concat({"default": default, "held out": held_out}, names=["constants"])
     table, of_twelve = table.reset_index("constants"), table["dataset"].isin(TWELVE).to_numpy()
     return table[of_twelve].join(PUBLISHED, on="dataset"), table[~of_twelve], constants

@@ -67,7 +67,7 @@ def held_out_crowds(
         ours = _best_softening([(read[name].proba, crowds[name][1]) for name in choosers])
         theirs = _best_softening([(plain[name], crowds[name][1]) for name in choosers])
         seen = {n: score_labels(a, read[n].proba(ours), truth) for n, (a, truth) in crowds.items()}
-        strays = _strays([labels[name] for name in choosers for labels in (seen, planned)])
+        strays = _strays([seen[name] for name in choosers])
         constants.append({"left_out": left_out} | _as_row(ours) | strays._asdict())
         for name in (name for name in crowds if family[name] == left_out):
             answers, truth = crowds[name]

@@ -6,19 +6,23 @@ import pandas as pd
 
 from malr_crowd.studies import budget, local, ten_crowds, win_map, win_plots
 from malr_crowd.studies import consensus as crowds
+from malr_crowd.studies.crowds import TWELVE
 from malr_crowd.studies.sequences import encoder_table, sequence_table, tractability
 from malr_utils.experiments import settings as s
 from malr_utils.reproduce import steps as paper
 from malr_utils.reproduce.steps import Step
 
 
-def real_crowds() -> tuple[pd.DataFrame, ...]:
-    real = pd.concat([crowds.with_features(), crowds.without_features()], ignore_index=True)
-    twelve, seven, constants = crowds.nineteen_crowds(real)
+def real_crowds() -> pd.DataFrame:
+    return pd.concat([crowds.with_features(), crowds.without_features(TWELVE)], ignore_index=True)
+
+
+def held_out_crowds() -> tuple[pd.DataFrame, ...]:
+    twelve, seven, constants = crowds.nineteen_crowds()
     print("CrowdClassifier, with each family of crowds held out:")
     means = {"twelve": crowds.headline(twelve), "seven": crowds.headline(seven)}
     print(pd.DataFrame(means).round(3).to_string())
-    return real, twelve, seven, constants
+    return twelve, seven, constants
 
 
 # fmt: off
@@ -37,8 +41,10 @@ BEYOND_THE_PAPER = (
          writes=("crowds_map.png",), reads=("crowds_map",)),
 
     Step("crowd", "CrowdClassifier on real crowds", real_crowds,
-         writes=("crowd_real.csv", "crowd_twelve.csv", "crowd_seven.csv", "crowd_constants.csv"),
-         needs=(*paper.CROWDS, "crowd", "with_features"), seed=0),
+         writes=("crowd_real.csv",), needs=(*paper.CROWDS, "crowd"), seed=0),
+    Step("crowd", "CrowdClassifier's constants, held out", held_out_crowds,
+         writes=("crowd_twelve.csv", "crowd_seven.csv", "crowd_constants.csv"),
+         needs=(*paper.CROWDS, "crowd", "with_features"), slow=True, seed=0),
     Step("crowd", "CrowdClassifier on simulated crowds", crowds.simulated_crowds,
          writes=("crowd_simulated.csv",), seed=s.SEED),
     Step("crowd", "CrowdClassifier on varied crowds", crowds.varied_crowds,

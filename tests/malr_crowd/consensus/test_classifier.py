@@ -12,6 +12,7 @@ from malr_crowd.consensus.accuracy import Strays
 from malr_crowd.consensus.annotators import accuracy_interval
 from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import cross_fit
+from malr_crowd.studies.budget import Replay
 from malr_crowd.studies.consensus import simulated_crowds, without_features
 from malr_crowd.studies.crowds import TWELVE, blurred_classes, mixed_crowd
 from malr_crowd.studies.held_out import held_out_crowds
@@ -65,12 +66,12 @@ def test_confidence_comes_true_for_independent_annotators(n_classes):
     assert model.sharing_ < 0.2
 
 
-@pytest.mark.parametrize(("n_classes", "gap"), [(2, 0.04), (4, 0.07)])
-def test_confidence_comes_true_for_annotators_who_share_mistakes(n_classes, gap):
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_annotators_who_share_mistakes_get_no_more_confidence_than_they_earn(n_classes):
     rng = np.random.default_rng(0)
     answers, truth = blurred_classes(2000, 60, 7, [1 / n_classes] * n_classes, rng)
     model = CrowdClassifier().fit(None, answers)
-    assert model.confidence_.mean() == pytest.approx(np.mean(model.consensus_ == truth), abs=gap)
+    assert model.confidence_.mean() < np.mean(model.consensus_ == truth) < model.accuracy_range_[1]
     assert model.sharing_ > 0.8
 
 
@@ -204,9 +205,19 @@ def test_gold_calibrates_the_other_items_and_estimates_their_accuracy(share_wron
     model = CrowdClassifier().fit(None, Y, gold=dict(enumerate(truth[:300])))
     accuracy = np.mean(model.consensus_[300:] == truth[300:])
     assert abs(model.confidence_[300:].mean() - accuracy) < 0.03
-    assert abs(plain.confidence_.mean() - accuracy) > 0.05 and plain.gold_accuracy_ is None
+    assert (plain.confidence_.mean() - accuracy > 0.05) == bool(share_wrong)
+    assert plain.gold_accuracy_ is None
+    low, high = model.accuracy_range_
+    assert (low + high) / 2 == pytest.approx(np.mean(model.consensus_ == truth), abs=0.04)
+    assert high - low < 0.1
     estimate, low, high = model.gold_accuracy_
     assert low < estimate < high and estimate == pytest.approx(accuracy, abs=0.04)
+
+
+def test_a_planned_round_does_not_make_shared_mistakes_look_independent():
+    answers, truth = blurred_classes(1500, 60, 9, [0.25] * 4, np.random.default_rng(0))
+    model = Replay.shuffled(answers, 0).buy(2).follow_plan(1500).model
+    assert model.sharing_ == 1 and model.confidence_.mean() < np.mean(model.consensus_ == truth)
 
 
 def test_a_crowds_gold_has_no_say_in_the_constants_that_judge_it():

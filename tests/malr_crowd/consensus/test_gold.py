@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from malr_crowd import read_answers
+from malr_crowd import CrowdClassifier, read_answers
 from malr_utils.simulate import label_flips
 from tests.malr_crowd.consensus.test_hard_crowds import SAMPLES, fit, sample
 
@@ -80,3 +80,24 @@ def test_gold_that_may_be_a_row_off_is_refused_and_the_remedy_works():
     assert (
         fit(answers, gold=gold.set_axis(gold.index + 1).rename_axis("item")).gold_accuracy_[0] > 0.8
     )
+
+
+def test_a_few_gold_labels_give_no_figure():
+    Y, truth, _ = crowd(300, 2, [0.2] * 3, 0)
+    plain, model = fit(Y), fit(Y, gold={0: truth[0]})
+    assert model.gold_accuracy_ is None
+    assert model.accuracy_range_ == pytest.approx(plain.accuracy_range_, abs=0.01)
+
+
+@pytest.mark.parametrize("relabelled_first", [False, True])
+def test_only_the_sample_measures_and_it_allows_for_what_was_relabelled(relabelled_first):
+    covered = []
+    for seed in range(10):
+        Y, truth, _ = crowd(1000, 3, [0.3] * 3, seed)
+        doubtful = fit(Y).confidence_.argsort()[:200]
+        pool = np.setdiff1d(np.arange(1000), doubtful if relabelled_first else [])
+        drawn = np.random.default_rng(seed).choice(pool, 150, replace=False)
+        model = CrowdClassifier().fit(None, Y, pd.Series(truth)[np.union1d(drawn, doubtful)], drawn)
+        low, high = model.accuracy_range_
+        covered.append(model.gold_accuracy_ and low < np.mean(model.consensus_ == truth) < high)
+    assert sum(map(bool, covered)) >= 9

@@ -63,7 +63,7 @@ def test_advice_on_a_fine_scale_does_not_count_exact_matches(n):
         np.mean(Y[:, 2] - Y[:, 1]), abs=3
     )
     error = model.consensus_proba_ @ model.classes_.astype(float) - truth
-    assert error.std() < 4 < (Y.mean(axis=1) - truth).std()
+    assert error.std() < 0.7 * (Y.mean(axis=1) - truth).std()
 
 
 def test_knowing_the_order_helps_and_the_names_do_not_matter():

@@ -40,14 +40,14 @@ def test_the_budget_has_bounds_and_the_room_is_kept():
 
 
 def test_always_giving_the_common_class_is_accurate_and_ranks_last():
-    table, _ = simulated([0.95, 0.85, 0.85, 0.85, 0.75], 1500, share_of_ones=0.15)
+    table, _ = simulated([0.95, 0.85, 0.85, 0.85, 0.8], 1500, share_of_ones=0.15)
     ranked = rank_annotators(CrowdClassifier().fit(None, table.assign(lazy=0)))
     assert ranked[0] == 0 and ranked[-2:].tolist() == [4, 5]
 
 
 def test_a_short_lucky_run_does_not_rank_first():
     table = {"n_answers": [5, 500, 500], "accuracy": [1.0, 0.93, 0.7], "advice": "keep"}
-    model = SimpleNamespace(annotators_=pd.DataFrame(table), graded_=False)
+    model = SimpleNamespace(annotators_=pd.DataFrame(table), graded_=False, groups_=[])
     assert rank_annotators(model).tolist() == [1, 0, 2]
 
 

@@ -98,7 +98,8 @@ def test_annotators_and_disputes_by_hand():
     found = find_consensus(Corpus(documents, [*"abc"]))
     assert found.disputed == [2, 0] and found.confidence == pytest.approx([2 / 3, 1, 1 / 2])
     assert found.annotators.loc["c"].tolist() == [2, 3, 0, 0, 0, 1, 1, 1, 1]
-    assert found.annotators.loc["b"].tolist() == [2, 3, 1, 1, 1, 0, 0, 0, 0]
+    # Without b, it is a against c on the first document, and c's extra span stands.
+    assert found.annotators.loc["b"].tolist() == [2, 3, 1, 3 / 4, 6 / 7, 0, 0, 1, 0]
 
 
 def test_a_crowd_gets_the_crf_unless_its_spans_nest(tmp_path):

@@ -43,7 +43,8 @@ def usual():
 def test_the_three_answers_lead_both_the_summary_and_the_page(usual):
     trust, drop, relabel = usual.summary()[:3]
     assert re.match(r"Can I trust these labels\? (Mostly|In part)", trust)
-    assert f"{usual.items['confidence'].mean():.0%}" in trust
+    stated = [int(share) / 100 for share in re.findall(r"(\d+)%", trust)]
+    assert stated == pytest.approx(usual.model.accuracy_range_, abs=0.01)
     assert "no more work" in drop and "4 of 20" in drop
     assert "Keep those answers" in drop and "--drop" not in usual.page()
     assert sorted(re.findall(r"w\d+", drop)) == GUESSERS
@@ -82,14 +83,40 @@ def test_warnings_of_what_the_model_has_dealt_with_do_not_withhold_trust():
     copied = fitted(table)
     for run, n_warnings in (copied, 2), (fitted(replace(copied.answers, anonymous=True)), 0):
         assert len(run.model.warnings_) == n_warnings
-        assert re.search(r"\? (Mostly|In part)", run.summary()[0])
+        assert run.model.doubts_ == [] and "Not until" not in run.summary()[0]
 
 
-def test_enough_gold_outranks_the_models_own_confidence(usual, monkeypatch):
-    monkeypatch.setattr(usual.model, "gold_accuracy_", (0.55, 0.45, 0.65))
-    assert re.search(r"\? No: your gold .* 55% .* 45% to 65%", usual.summary()[0])
-    monkeypatch.setattr(usual.model, "gold_accuracy_", (0.5, 0.1, 0.9))
-    assert "gold" not in usual.summary()[0] and "10% to 90%" in usual.summary()[-1]
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [(0.9, 0.99, "Mostly"), (0.89, 0.99, "In part"), (0.69, 0.95, "Not yet"), (0.4, 0.69, "No")],
+)
+def test_the_verdict_goes_by_the_low_end(usual, monkeypatch, low, high, verdict):
+    monkeypatch.setattr(usual.model, "accuracy_range_", (low, high))
+    assert f"? {verdict}: between {low:.0%} and {high:.0%}" in usual.summary()[0]
+
+
+def test_a_spot_check_outranks_the_model_and_its_doubts(monkeypatch):
+    table = crowd()
+    run = fitted(table, gold=pd.Series(["class000", "class001"] * 50))
+    monkeypatch.setattr(run.model, "doubts_", ["It hangs on one."])
+    assert re.search(r"\? No: .* by your gold", run.summary()[0])
+    assert run.model.accuracy_range_[1] < 0.7 < fitted(table).model.accuracy_range_[0]
+
+
+def test_one_item_that_nobody_checked_is_named_and_leaves_the_verdict_and_the_forecast():
+    table = crowd()
+    stuck = pd.DataFrame({"item": [*range(60), 999], "annotator": "stuck", "label": "class000"})
+    run = fitted(pd.concat([table, stuck]))
+    assert run.model.doubts_ == [] and "saw item 999." in run.model.warnings_[0]
+    assert "? In part" in run.summary()[0] and "cannot be forecast" not in run.page()
+
+
+def test_those_with_few_answers_are_told_apart_from_those_to_review():
+    light = pd.DataFrame({"item": range(30), "annotator": [f"x{n}" for n in range(30)]})
+    run = fitted(pd.concat([crowd(), light.assign(label="class000")]))
+    assert (
+        "30 gave too few answers to judge" in run.summary()[1] and "Review" not in run.summary()[1]
+    )
 
 
 def test_labels_that_are_all_gold_are_not_judged():
