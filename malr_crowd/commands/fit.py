@@ -14,7 +14,6 @@ from malr_crowd.commands import reading
 from malr_crowd.consensus import report
 from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.planning import check_budget
-from malr_crowd.consensus.report.words import inert
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.labeller import Labeller
 from malr_crowd.readers import read_features
@@ -25,6 +24,7 @@ from malr_crowd.sequences.consensus import Consensus, find_consensus
 from malr_crowd.sequences.tagger import Tagger
 from malr_crowd.sequences.winners import read_winners
 from malr_crowd.tagging.passages import MarkedText
+from malr_crowd.words import inert
 from malr_utils.answers import Answers
 from malr_utils.messages import count, listing
 from malr_utils.outputs import Outputs

@@ -11,16 +11,16 @@ from typing import TypeAlias
 import pandas as pd
 
 from malr_crowd.commands.new_items import read_new_items, read_new_texts
-from malr_crowd.consensus.report import to_csv
-from malr_crowd.consensus.report.words import inert
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.inputs import kind_of_objection
 from malr_crowd.labelling.labeller import Labeller
 from malr_crowd.readers.spans.corpus import Document, Span
 from malr_crowd.sequences.outputs import conll, json_line, span_record
 from malr_crowd.sequences.tagger import Tagger
+from malr_crowd.spreadsheet import to_csv
 from malr_crowd.tagging.conll import TAG_SUFFIXES, looks_like_conll, read_tokens
 from malr_crowd.tagging.passages import Passage, cut, sentence_passage
+from malr_crowd.words import inert
 from malr_utils.files import finish_publishing
 from malr_utils.messages import count, progress
 from malr_utils.outputs import Outputs

@@ -16,7 +16,7 @@ class Strays(NamedTuple):
     See `studies/held_out.py` for the choice.
     """
 
-    below: float = 1.1
+    below: float = 1.05
     above: float = 0.9
 
     def around(self, expected: float) -> np.ndarray:

@@ -14,6 +14,12 @@ def as_shares(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
+def likeliest(proba: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's class and its probability. Rounding sends a tie to the first on any machine."""
+    label = proba.astype(np.float32).argmax(axis=1)
+    return label, proba[np.arange(len(proba)), label]
+
+
 def pair_agreement(votes: np.ndarray) -> np.ndarray:
     """The share of each item's pairs of answers that agree. `votes` is items × classes."""
     n = votes.sum(axis=1)

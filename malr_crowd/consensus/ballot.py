@@ -54,16 +54,3 @@ class Ballot:
     def shares(self) -> np.ndarray:
         """Items × classes: each item's shares of its votes, or with none, the whole crowd's."""
         return as_shares(np.where(self.per_item[:, None] > 0, self.votes, self.votes.sum(axis=0)))
-
-    @cached_property
-    def stands(self) -> np.ndarray:
-        """True for one answer of each vote, its commonest, for measures that take no weights."""
-        shared = np.flatnonzero((self.weight > 0) & (self.weight < 1))
-        table = pd.DataFrame(
-            {"voice": self.voice[shared], "label": self.answers.label[shared]}, shared
-        )
-        table["n_unlike"] = -table.groupby(["voice", "label"]).transform("size")
-        chosen = table.sort_values(["n_unlike", "label"]).drop_duplicates("voice").index
-        stands = self.weight == 1
-        stands[chosen] = True
-        return stands

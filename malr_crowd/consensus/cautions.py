@@ -1,13 +1,10 @@
 """What a reader must know before trusting the labels: plain sentences, each with a next step."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from malr_crowd.agreement import table_agreement
-from malr_crowd.agreement.scale import is_numeric
 from malr_crowd.consensus.ballot import Ballot
 from malr_crowd.consensus.gold import GoldCheck, defies
 from malr_crowd.consensus.grades import Scale
@@ -39,18 +36,15 @@ def some_are_skilled(given: Answers, verdict: np.ndarray, skill: np.ndarray) -> 
 
 def agreement(ballot: Ballot, scale: Scale | None) -> tuple[float, float]:
     """Krippendorff's α or NaN, and roughly its standard error if the answers were random."""
-    answers, size = ballot.answers, ballot.per_item[ballot.per_item > 1]
-    if not len(size):
+    votes = ballot.votes[ballot.per_item > 1]
+    size, totals = votes.sum(axis=1), votes.sum(axis=0)
+    if (n_used := np.count_nonzero(totals)) < 2:
         return np.nan, np.nan
-    # α does not ask who answered, so each answer gets its place within its item for a name.
-    item, label = answers.item[ballot.stands], answers.label[ballot.stands]
-    place = pd.Series(item).groupby(item).cumcount().to_numpy()
-    nameless = replace(answers, item=item, label=label, annotator=place)
-    places = pd.RangeIndex(place.max() + 1)
-    nameless = replace(nameless, annotators=places, anonymous=True, ordered=True)
-    level = "nominal" if scale is None else "interval" if is_numeric(answers.classes) else "ordinal"
-    alpha = table_agreement(nameless, n_boot=0, level=level)["value"]["krippendorff_alpha"]
-    n_used = max(len(np.unique(label)), 2)
+    apart = (
+        1 - np.eye(len(totals)) if scale is None else (scale.values[:, None] - scale.values) ** 2
+    )
+    observed = np.sum((votes @ apart * votes).sum(axis=1) / (size - 1))
+    alpha = 1 - observed * (size.sum() - 1) / (totals @ apart @ totals)
     return alpha, np.sqrt(2 * (size / (size - 1)).sum() / (n_used - 1)) / size.sum()
 
 

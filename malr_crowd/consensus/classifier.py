@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from malr_crowd.consensus.accuracy import accuracy_range
 from malr_crowd.consensus.arrays import as_shares
-from malr_crowd.consensus.confidence import UNCHECKED_ITEMS, Softening, as_guesses, soften
+from malr_crowd.consensus.confidence import UNCHECKED_ITEMS, Softening, as_guesses
 from malr_crowd.consensus.diagnosis import Diagnosis, diagnose
 from malr_crowd.consensus.explanations import Explanations, explain_crowd
 from malr_crowd.consensus.features import add_features
@@ -104,9 +104,8 @@ class CrowdClassifier(LinearClassifier):
         self._keep_labels(answers, known, with_gold(proba, truth.label), features)
         self._keep_model(given, read)
         self.gold_accuracy_ = checked.accuracy
-        readings = [soften(fit, read.sharing, read.features, Softening()) for fit in read.fits]
         self.accuracy_range_ = accuracy_range(
-            readings if read.open else [proba],
+            read.softened(Softening()) if read.open else [proba],
             top_class(proba),
             truth.label >= 0,
             self.confidence_measured_[known],

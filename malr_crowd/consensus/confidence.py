@@ -7,12 +7,13 @@ often make the same mistake, so they are worth less. How much less is measured o
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
-from malr_crowd.consensus.arrays import as_shares, batches, pair_agreement
+from malr_crowd.consensus.arrays import as_shares, likeliest, pair_agreement
 from malr_crowd.consensus.ballot import Ballot
-from malr_crowd.consensus.model import Explanation
-from malr_utils.softmax import normalise, safe_log, top_class
+from malr_crowd.consensus.model import Evidence, Explanation
+from malr_utils.softmax import normalise, safe_log
 
 MIN_ANSWERS = 4  # to an item. Three answers fit independent annotators whatever they share
 SELECTIVE = -0.15  # the correlation of an item's number of answers with their agreement
@@ -29,14 +30,7 @@ class Softening(NamedTuple):
 
     overlap: float = 0.22  # between two answers to an item, for each doubling of the classes
     slip: float = 0.26  # how often the whole crowd is no better than one of its members
-    vote: float = 0.23  # how often the plain vote's shares know better than the model
-
-
-class Opinion(NamedTuple):
-    """What a classifier says of each item. By default there is none."""
-
-    evidence: np.ndarray | float = 0  # items × classes: the log-likelihood
-    n_answers: float = 0  # it has learnt the crowd's mistakes, and overlaps as so many answers do
+    vote: float = 0.24  # how often the plain vote's shares know better than the model
 
 
 def measure_sharing(fit: Explanation) -> float:
@@ -49,10 +43,15 @@ def measure_sharing(fit: Explanation) -> float:
     """
     ballot, answers = fit.ballot, fit.ballot.answers
     n_votes = ballot.per_item[answers.item]
-    tested = (n_votes >= MIN_ANSWERS) & ballot.stands
+    tested = (n_votes >= MIN_ANSWERS) & (ballot.weight > 0)
+    shared = np.flatnonzero(ballot.weight < 1)
+    tested[shared] &= ~pd.Index(ballot.voice[shared]).duplicated()  # one answer for each vote
     if answers.anonymous or tested.sum() < CORRELATION_SD**-2 or _asked_where_disputed(ballot):
         return 1.0
-    label, confidence, predicted = _held_out(fit)
+    others = fit.without_each_vote(0)
+    label, confidence = likeliest(others)
+    giving = as_shares(fit.run.matrices).swapaxes(1, 2).copy()[answers.annotator, label]
+    predicted = np.einsum("ak,ak->a", others, giving)  # that this annotator gives that label
     matches = answers.label == label
     agreeing = ballot.votes[answers.item, label] - matches
     unanimity = agreeing[tested] / (n_votes[tested] - 1)
@@ -75,20 +74,7 @@ def _asked_where_disputed(ballot: Ballot) -> bool:
     return min(n.std(), agreed.std()) > 1e-9 and np.corrcoef(np.log(n), agreed)[0, 1] < SELECTIVE
 
 
-def _held_out(fit: Explanation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By answer: the label without it, its probability, and that of this annotator giving it."""
-    answers, n = fit.ballot.answers, len(fit.log_voice)
-    giving = as_shares(fit.run.matrices).swapaxes(1, 2).copy()  # annotator × answer × true class
-    label, confidence, predicted = np.empty(n, dtype=int), np.empty(n), np.empty(n)
-    for part in batches(fit.log_voice):
-        others = normalise(fit.log_proba.take(answers.item[part], axis=0) - fit.log_voice[part])[0]
-        label[part], confidence[part] = top_class(others), others.max(axis=1)
-        by_class = giving[answers.annotator[part], label[part]]
-        predicted[part] = np.einsum("ak,ak->a", others, by_class)
-    return label, confidence, predicted
-
-
-def soften(fit: Explanation, sharing: float, features: Opinion, by: Softening) -> np.ndarray:
+def soften(fit: Explanation, sharing: float, features: Evidence, by: Softening) -> np.ndarray:
     """Items × classes: probabilities from the answers and the features."""
     ballot, answers, K = fit.ballot, fit.ballot.answers, len(fit.log_shares)
     # A guesser shares nobody's mistakes, so each answer counts by its annotator's skill.
@@ -97,13 +83,13 @@ def soften(fit: Explanation, sharing: float, features: Opinion, by: Softening) -
         :, None
     ]
     overlap = sharing * by.overlap * np.log2(min(K, DISCOUNT_LIMIT_CLASSES))
-    discount = 1 + overlap * (n_skilled + features.n_answers)
-    proba = normalise(fit.log_proba / discount + features.evidence)[0]
+    discount = 1 + overlap * n_skilled
+    proba = normalise(fit.log_proba / discount + features)[0]
 
     mistaken_for = as_shares(fit.crowd + fit.crowd.T + 1e-9 * np.eye(K))
     proba += sharing * by.slip * (proba @ mistaken_for - proba)
     if not fit.is_graded:  # the vote knows nothing of near misses
-        voted = normalise(safe_log(ballot.shares) + features.evidence)[0]
+        voted = normalise(safe_log(ballot.shares) + features)[0]
         proba += sharing * by.vote * (voted - proba)
     unchecked = UNCHECKED_ERROR * UNCHECKED_ITEMS / (UNCHECKED_ITEMS + np.sum(ballot.per_item > 1))
     return proba + unchecked * ((1 - proba) / (K - 1) - proba)

@@ -7,10 +7,9 @@ import numpy as np
 from malr_crowd.consensus import cautions
 from malr_crowd.consensus.advice import advise, under_both, unjudged, verdicts
 from malr_crowd.consensus.annotators import cautious_interval, skill_on_classes, skill_on_grades
-from malr_crowd.consensus.arrays import batches
+from malr_crowd.consensus.arrays import likeliest
 from malr_crowd.consensus.explanations import Explanations
 from malr_crowd.consensus.gold import GoldCheck, gold_evidence, with_gold
-from malr_crowd.consensus.model import Explanation
 from malr_utils.answers import Answers
 from malr_utils.softmax import normalise, top_class
 
@@ -31,10 +30,9 @@ def diagnose(
 ) -> Diagnosis:
     """`truth` is each item's gold class, or -1."""
     ballot, scale = read.best.ballot, read.scale
-    evidence = gold_evidence(truth, len(given.classes)) + read.features.evidence
-    others = [_without_each_vote(fit, evidence) for fit in read.fits]
-    without = read.mean(others)
-    label, confidence = top_class(without), without.max(axis=1)
+    evidence = gold_evidence(truth, len(given.classes)) + read.features
+    others = [fit.without_each_vote(evidence) for fit in read.fits]
+    label, confidence = likeliest(read.mean(others))
     witnessed = (ballot.per_item[given.item] > (ballot.voice >= 0)) | (truth >= 0)[given.item]
     label[~witnessed], confidence[~witnessed] = -1, np.nan
 
@@ -47,20 +45,10 @@ def diagnose(
         estimates = [read.mean(modelled) if witnessed.any() else softened, softened, *modelled]
         checkable = (given.sum_by_annotator(witnessed) > 0)[given.annotator]
         columns = cautious_interval(given, modelled[0], estimates, checkable)
-        if np.ndim(read.features.evidence) and given.per_item.max() == 1:
+        if np.ndim(read.features) and given.per_item.max() == 1:
             witnessed[:] = True  # the features are the witness
-        judged = [
-            _judge(
-                given,
-                read,
-                rest,
-                witnessed,
-                truth,
-                cautious_interval(given, own, [own, softened], checkable),
-            )
-            for rest, own in zip(others, modelled, strict=True)
-        ]
-        columns |= under_both([columns for columns, _ in judged], read.weights)
+        judged = [_judge(given, read, rest, witnessed, truth, columns) for rest in others]
+        columns |= under_both([advice for advice, _ in judged], read.weights)
         alpha = judged[0][1]
 
     labels = top_class(read.mean([fit.log_proba for fit in read.fits]) + evidence)
@@ -106,12 +94,3 @@ def _judge(
     columns = {"verdict": verdict, "skill": skill.value} | offsets
     supported = bool((truth >= 0).any()) or not cautions.no_consensus(*alpha)
     return columns | advise(accuracy | columns, skill, n_checked, read, supported), alpha
-
-
-def _without_each_vote(fit: Explanation, evidence: np.ndarray) -> np.ndarray:
-    """Answers × classes: the probabilities of each answer's item, without that answer's vote."""
-    log_joint, item = fit.log_proba + evidence, fit.ballot.answers.item
-    others = np.empty(fit.log_voice.shape)
-    for part in batches(others):
-        others[part] = normalise(log_joint.take(item[part], axis=0) - fit.log_voice[part])[0]
-    return others

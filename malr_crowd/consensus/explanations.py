@@ -6,19 +6,18 @@ from typing import Self
 import numpy as np
 
 from malr_crowd.consensus.ballot import Ballot
-from malr_crowd.consensus.confidence import Opinion, Softening, measure_sharing, soften
+from malr_crowd.consensus.confidence import Softening, measure_sharing, soften
 from malr_crowd.consensus.constant import find_constant
 from malr_crowd.consensus.gold import Truth, gold_evidence
 from malr_crowd.consensus.grades import Scale
 from malr_crowd.consensus.groups import Split, find_split
-from malr_crowd.consensus.model import Explanation, fit_model
+from malr_crowd.consensus.model import Evidence, Explanation, fit_model
 from malr_utils.answers import Answers
 from malr_utils.softmax import normalise, safe_log
 
 SETTLED = 0.95  # a side that is so likely to be right is taken to be
 MAX_SPLITS = 10  # each takes a search of its own
 LONE_DOUBT = 0.2  # a lone answer starts short of certain, or features could never correct it
-NO_FEATURES = Opinion()
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Explanations:
     open: Split | None  # the one that makes two fits
     sharing: float
     scale: Scale | None
-    features: Opinion = NO_FEATURES
+    features: Evidence = 0
 
     @property
     def best(self) -> Explanation:
@@ -44,9 +43,12 @@ class Explanations:
     def mean(self, by_fit: list[np.ndarray]) -> np.ndarray:
         return by_fit[0] if len(by_fit) == 1 else np.average(by_fit, axis=0, weights=self.weights)
 
+    def softened(self, by: Softening) -> list[np.ndarray]:
+        """For each fit, items × classes."""
+        return [soften(fit, self.sharing, self.features, by) for fit in self.fits]
+
     def proba(self, by: Softening) -> np.ndarray:
-        """Items × classes."""
-        return self.mean([soften(fit, self.sharing, self.features, by) for fit in self.fits])
+        return self.mean(self.softened(by))
 
     def taught_by(self, features: np.ndarray, truth: Truth) -> Self:
         """Fitted again, with the `features`' log-likelihood as a witness to who erred."""

@@ -4,16 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from malr_crowd.consensus.confidence import Opinion, Softening
+from malr_crowd.consensus.confidence import Softening
 from malr_crowd.consensus.crossfit import Folds, Tick, cross_fit
 from malr_crowd.consensus.explanations import Explanations
 from malr_crowd.consensus.gold import Truth, with_gold
 from malr_utils.models.checks import Seed
 from malr_utils.softmax import Matrix, normalise, safe_log
 
-# The classifier has learnt the crowd's mistakes, so it counts at a power below 1, and lowers the
-# answers' weight as one more skilled answer would. Both were chosen on music and sentiment.
-FEATURE_POWER, OVERLAP = 0.7, 1
+FEATURE_POWER = 0.7  # below 1, since the classifier has learnt the crowd's mistakes
 SELF_CHECKING = 3  # so many answers to an item show who erred without the features' help
 
 
@@ -29,17 +27,13 @@ def add_features(
     is_thin = (explanations.best.ballot.per_item < SELF_CHECKING)[:, None]
     if is_thin.any():
         explanations = explanations.taught_by(is_thin * _log_likelihood(folds), truth)
-    # A classifier that halves the errors of the best guess overlaps fully; a useless one does not.
-    errors = 1 - folds.baseline_accuracy
-    mended = (folds.unseen_accuracy - folds.baseline_accuracy) / errors if errors > 0 else 0
-    overlap = OVERLAP * float(np.clip(2 * mended, 0, 1))
-    mended_labels = replace(explanations, features=Opinion(_log_likelihood(folds), overlap))
-    folds = folds.refit(with_gold(mended_labels.proba(Softening()), truth.label))
+    mended = replace(explanations, features=_log_likelihood(folds)).proba(Softening())
+    folds = folds.refit(with_gold(mended, truth.label))
     evidence = FEATURE_POWER * _log_likelihood(folds)
     # Softened labels are too much the classifier's own to teach it anything more.
     sharp = explanations.mean([normalise(f.log_proba + evidence)[0] for f in explanations.fits])
     targets = with_gold(sharp, truth.label)
-    return replace(explanations, features=Opinion(evidence, overlap)), folds, targets
+    return replace(explanations, features=evidence), folds, targets
 
 
 def _log_likelihood(folds: Folds) -> np.ndarray:

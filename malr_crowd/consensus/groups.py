@@ -86,10 +86,18 @@ def _close_knit(ballot: Ballot) -> list[np.ndarray]:
     busy = np.flatnonzero(n > too_few)
     if len(busy) < 2:
         return []
-    said = _ticks(answers, answers.item * K + answers.label, len(answers) * K)[busy]
-    seen = _ticks(answers, answers.item, len(answers))[busy]
-    agreed, met = (said @ said.T).toarray(), (seen @ seen.T).toarray()
-    habit = as_shares(_ticks(answers, answers.label, K)[busy].toarray())
+    theirs = np.isin(answers.annotator, busy, kind="table")
+    who = np.searchsorted(busy, answers.annotator[theirs])
+    item, label = answers.item[theirs], answers.label[theirs]
+    said, seen, given = (
+        sparse.csr_array((np.ones(len(who)), (who, column)))
+        for column in (item * K + label, item, label)
+    )
+    agreed, met, habit = (
+        (said @ said.T).toarray(),
+        (seen @ seen.T).toarray(),
+        as_shares(given.toarray()),
+    )
     by_chance = habit @ habit.T
     # A pair that has seldom met is taken to agree as the usual pair does.
     beyond, possible = (
@@ -107,12 +115,6 @@ def _close_knit(ballot: Ballot) -> list[np.ndarray]:
     gaps.sort(key=lambda pair: -pair[0])
     everyone = np.arange(len(answers.annotators))
     return [np.isin(everyone, busy[node.pre_order()]) for _, node in gaps[:N_CANDIDATES]]
-
-
-def _ticks(answers: Answers, column: np.ndarray, n_columns: int) -> sparse.csr_array:
-    """Annotators × columns: how many of their answers fall in each."""
-    cells = np.ones(answers.n_answers), (answers.annotator, column)
-    return sparse.csr_array(cells, shape=(len(answers.annotators), n_columns))
 
 
 def _test(ballot: Ballot, group: np.ndarray, rest: np.ndarray, truth: np.ndarray) -> Split | None:

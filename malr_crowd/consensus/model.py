@@ -5,7 +5,7 @@ they give each answer.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from malr_utils.softmax import TIE, normalise, safe_log
 ROUNDS = 10
 STRENGTH = 2  # how many answers an annotator's habit is worth in a row, for each class
 HONESTY = 0.5  # made-up right answers in each row, which tie the classes to their names
+
+Evidence: TypeAlias = np.ndarray | float  # items × classes: a log-likelihood, or 0 for none
 
 
 class Run(NamedTuple):
@@ -47,11 +49,19 @@ class Explanation:
     log_proba: np.ndarray  # items × classes
     is_graded: bool
 
+    def without_each_vote(self, evidence: Evidence) -> np.ndarray:
+        """Answers × classes: the probabilities of each answer's item, without its vote."""
+        log_joint, item = self.log_proba + evidence, self.ballot.answers.item
+        others = np.empty(self.log_voice.shape)
+        for part in batches(others):
+            others[part] = normalise(log_joint.take(item[part], axis=0) - self.log_voice[part])[0]
+        return others
+
 
 def fit_model(
     ballot: Ballot, start: np.ndarray, evidence: np.ndarray, scale: Scale | None
 ) -> Explanation:
-    """`evidence` (items × classes) is the log-likelihood of gold and features: zero if none."""
+    """`evidence` is that of gold and features."""
     answers, K = ballot.answers, start.shape[1]
     crowd = (start * (ballot.per_item > 1)[:, None]).T @ ballot.votes  # a lone vote shows no error
     log_shares = log_class_shares(start, scale)
@@ -71,14 +81,16 @@ def fit_model(
     return Explanation(ballot, run, crowd, log_shares, log_voice, log_proba, scale is not None)
 
 
-def run_em(ballot: Ballot, start: np.ndarray, log_prior: np.ndarray, habits: Habits) -> Run:
+def run_em(
+    ballot: Ballot, start: np.ndarray, log_prior: np.ndarray, habits: Habits, rounds: int = ROUNDS
+) -> Run:
     """EM from the class probabilities `start`. Nothing in it is random."""
     answers, K = ballot.answers, start.shape[1]
     heads = np.nan_to_num(answers.mean_by_annotator(ballot.weight))  # a group counts as one
     cells = answers.item, answers.annotator * K + answers.label
     said = sparse.csr_array((ballot.weight, cells), shape=answers.incidence.shape)
     updated, expected_habits, history = start, habits.weights, []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         # M-step: each annotator's counts, plus made-up ones from the habits that they resemble.
         posterior = updated
         counts = confusion_counts(answers, posterior)
@@ -87,7 +99,9 @@ def run_em(ballot: Ballot, start: np.ndarray, log_prior: np.ndarray, habits: Hab
         matrices = counts + prior_counts(match, habits)
         # E-step: each item's class, given its answers.
         log_rows = np.log(as_shares(matrices)).swapaxes(1, 2).reshape(-1, K)
-        updated, log_evidence = normalise(said @ log_rows + log_prior)
+        updated, log_evidence = said @ log_rows + log_prior, np.empty(len(start))
+        for part in batches(updated):
+            updated[part], log_evidence[part] = normalise(updated[part])
         history.append(float(log_evidence.sum()))
     return Run(posterior, matrices, habits, match, history)
 

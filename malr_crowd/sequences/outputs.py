@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from malr_crowd import words
 from malr_crowd.agreement import tag_agreement
 from malr_crowd.agreement.spans import EXACT, MISSED
-from malr_crowd.consensus.report import to_csv, words
-from malr_crowd.consensus.report.words import load_template
 from malr_crowd.readers.spans.corpus import Document, Span
 from malr_crowd.sequences.consensus import Consensus, against, n_marking, n_seeing
+from malr_crowd.spreadsheet import to_csv
 from malr_crowd.tagging.passages import Passage
+from malr_crowd.words import load_template
 from malr_utils.messages import count
 
 NAMES = ("consensus.conll", "consensus.jsonl", "annotators.csv", "disputes.csv", "report.html")

@@ -12,7 +12,7 @@ from scipy.special import logit
 from malr_crowd.consensus.accuracy import Strays
 from malr_crowd.consensus.arrays import as_shares
 from malr_crowd.consensus.ballot import Ballot
-from malr_crowd.consensus.confidence import Opinion, Softening, soften
+from malr_crowd.consensus.confidence import Softening, soften
 from malr_crowd.consensus.diagnosis import diagnose
 from malr_crowd.consensus.explanations import explain_crowd
 from malr_crowd.consensus.gold import Truth, check_on_gold
@@ -43,7 +43,7 @@ def baseline(answers: Answers) -> Soften:
     run = Run(posterior, matrices, None, None, [])  # type: ignore[arg-type]
     crowd, unused = ballot.shares.T @ ballot.votes, np.empty(0)
     fit = Explanation(ballot, run, crowd, log_shares, unused, safe_log(posterior), False)
-    return partial(soften, fit, 1, Opinion())
+    return partial(soften, fit, 1, 0)
 
 
 def held_out_crowds(
@@ -102,7 +102,7 @@ def _strays(scores: list[dict[str, float]]) -> Strays:
     """The narrowest range that holds all these crowds' accuracy, with a little to spare."""
     table = pd.DataFrame(scores) / 100
     above = logit(table["consensus_acc"]) - logit(table["mean_confidence"])
-    return Strays(*np.round([SPARE - above.min(), SPARE + above.max()], 1))
+    return Strays(*np.round([SPARE - above.min(), SPARE + above.max()], 2))
 
 
 def _range(name: str, strays: Strays, scores: dict[str, float]) -> dict[str, float]:

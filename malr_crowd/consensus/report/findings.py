@@ -13,7 +13,7 @@ from malr_crowd.consensus.advice import UNCHECKED
 from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.planning import MAX_BUDGET, forecast, plan, rank_annotators
 from malr_crowd.consensus.report.tables import is_fine_scale
-from malr_crowd.consensus.report.words import inert, measure, percent, percent_down, short
+from malr_crowd.words import inert, measure, percent, percent_down, short
 from malr_utils.answers import Answers
 from malr_utils.messages import count
 

@@ -12,7 +12,7 @@ from markupsafe import escape
 from malr_crowd.agreement.scale import numbers
 from malr_crowd.consensus.report.confusions import against_others
 from malr_crowd.consensus.report.findings import Findings
-from malr_crowd.consensus.report.words import (
+from malr_crowd.words import (
     percent,
     percent_down,
     quoted,

@@ -7,8 +7,9 @@ from malr_crowd.consensus.report import worklists
 from malr_crowd.consensus.report.commands import Command
 from malr_crowd.consensus.report.findings import Findings
 from malr_crowd.consensus.report.page import page
-from malr_crowd.consensus.report.tables import annotator_table, item_table, to_csv
-from malr_crowd.consensus.report.words import inert
+from malr_crowd.consensus.report.tables import annotator_table, item_table
+from malr_crowd.spreadsheet import to_csv
+from malr_crowd.words import inert
 from malr_utils.answers import Answers
 
 TABLES = {

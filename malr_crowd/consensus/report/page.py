@@ -12,7 +12,7 @@ from malr_crowd.consensus.classifier import CrowdClassifier
 from malr_crowd.consensus.report import confusions, listings, worklists
 from malr_crowd.consensus.report.commands import Command
 from malr_crowd.consensus.report.findings import DOUBTFUL, Findings
-from malr_crowd.consensus.report.words import load_template, votes_in_words
+from malr_crowd.words import load_template, votes_in_words
 from malr_utils.answers import Answers
 
 MEASURES = {

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from malr_crowd.consensus.report.findings import Findings
-from malr_crowd.consensus.report.tables import to_csv
-from malr_crowd.consensus.report.words import votes_in_words
 from malr_crowd.readers.names import with_role
+from malr_crowd.spreadsheet import to_csv
+from malr_crowd.words import votes_in_words
 
 SPOT_CHECK_ITEMS = 100  # enough to measure the share of right labels to 10 points or better
 MOST_OF_A_ROUND = 0.1  # for one annotator, if there are enough others

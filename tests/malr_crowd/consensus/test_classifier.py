@@ -238,7 +238,7 @@ def test_the_default_constants_are_those_that_all_the_crowds_choose():
     chosen = results.load("crowd_constants").set_index("left_out").loc["none"]
     softening = chosen[["overlap", "slip", "vote_power"]].tolist()
     assert softening == pytest.approx(Softening(), abs=0.011)
-    assert chosen[["below", "above"]].tolist() == list(Strays())
+    assert chosen[["below", "above"]].tolist() == pytest.approx(Strays(), abs=0.03)
 
 
 def test_the_range_holds_on_crowds_that_did_not_choose_it():

@@ -1,4 +1,4 @@
-"""Names and numbers as the page and the summary show them."""
+"""Names and numbers as pages and summaries show them."""
 
 import math
 import re
