@@ -4,6 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -57,11 +58,10 @@ def test_readme_verdicts():
         assert f"| {row.claim} | {row.verdict} | {row.section.split()[-1]} |" in README
 
 
-def test_readme_twelve_crowds():
-    means = results.load("crowd_twelve").groupby("constants").mean(numeric_only=True)
-    default, held_out = means["consensus_acc"][["default", "held out"]]
-    assert f"its labels are {default:.2f}% right, or {held_out:.2f}% when" in PROSE
-    assert f"The vote gets {means['vote_acc']['default']:.1f}%," in PROSE
+def test_readme_nineteen_crowds():
+    crowds = pd.concat([results.load(f"crowd_{n}") for n in ("twelve", "seven")])
+    ours, vote = crowds.query("constants == 'held out'")[["consensus_acc", "vote_acc"]].mean()
+    assert f"its labels are {ours:.1f}% right, and the plain vote's {vote:.1f}%" in PROSE
 
 
 def test_readme_largest_gap():

@@ -10,8 +10,8 @@ MAX_BUDGET = 1_000_000
 PRIOR_ANSWERS = 5  # average ones, added to each record so that a short lucky run is not the best
 LEAST_DOUBT = 1e-6
 # An item's chance of a wrong label falls as its number of answers to this power. It was chosen
-# on twelve real crowds, and `make bench ONLY=forecast` checks it.
-ERROR_DECAY = 0.65
+# on nineteen real crowds, and `make bench ONLY=forecast` checks it.
+ERROR_DECAY = 0.45
 
 
 def check_budget(budget: int | None) -> None:
