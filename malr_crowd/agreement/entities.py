@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from malr_crowd.agreement.bootstrap import Seed, beyond_chance, mean_defined, ratio, with_intervals
+from malr_crowd.agreement.pairs import as_matrix, sampled
 from malr_crowd.agreement.spans import SpanCounts
 from malr_crowd.readers.spans.corpus import Corpus
 from malr_crowd.tagging.passages import MarkedText
@@ -14,6 +15,7 @@ from malr_crowd.tagging.text import Sentences, TaggedText, split_tag
 
 MEASURES = ["kappa_all", "kappa_annotated", "f1_tokens", "f1_spans", "raw_agreement", "f1_overlap"]
 BY_SPAN, DISPUTES = ["f1_spans", "f1_overlap"], ["n_boundary", "n_type", "n_missed"]
+MAX_COMPARISONS, FEWEST_SAMPLED = 1_000_000, 50  # of two tags on one token; annotators
 WHY_UNDEFINED = {
     "kappa_all": "everyone always gives the same tag, so chance alone explains the agreement",
     "kappa_annotated": "no pair uses two different tags on the tokens that either tagged",
@@ -34,9 +36,7 @@ class TagAgreement:
 
     def matrix(self, measure: str = "f1_spans") -> pd.DataFrame:
         """Annotators × annotators; NaN on the diagonal and for pairs that share nothing."""
-        both_ways = pd.concat([self.pairs[measure], self.pairs[measure].swaplevel()])
-        names = self.pairs.index.levels[0].rename(None)
-        return both_ways.unstack().reindex(index=names, columns=names)
+        return as_matrix(self.pairs[measure])
 
 
 def tag_agreement(
@@ -54,6 +54,7 @@ def tag_agreement(
     if len(active := {who for passage in marked.passages for who in passage.spans}) < 2:
         found = f"only {active.pop()!r} marked any text" if active else "there is no text"
         raise ValueError(f"Agreement needs at least two annotators, but {found}.")
+    marked, among = _sample(marked, random_state)
     spans = SpanCounts(marked)
     tokens = TokenCounts(marked.tagged) if marked.has_text else None
 
@@ -62,7 +63,9 @@ def tag_agreement(
         return {name: mean_defined(scores.get(name, np.empty(0))) for name in MEASURES}
 
     summary = with_intervals(means, len(marked.passages), n_boot, random_state)
-    summary["note"] = [_note(name, value, marked) for name, value in summary["value"].items()]
+    summary["note"] = [
+        _note(name, value, marked) + among for name, value in summary["value"].items()
+    ]
     pairs, pairs_by_type = spans.by_pair(), spans.by_pair_and_type()
     by_type = pairs_by_type[BY_SPAN].groupby("type").mean()
     if tokens:
@@ -71,6 +74,17 @@ def tag_agreement(
     columns = [*MEASURES[:-1], "n_tokens", MEASURES[-1], *DISPUTES]
     by_type = by_type.reindex(columns=MEASURES).rename_axis("type")
     return TagAgreement(summary, pairs.reindex(columns=columns), by_type, pairs_by_type)
+
+
+def _sample(marked: MarkedText, random_state: Seed) -> tuple[MarkedText, str]:
+    """The pairs grow as the square of the annotators, so a large crowd is sampled. Also a note."""
+    seen = [(n, who) for n, passage in enumerate(marked.passages) for who in passage.spans]
+    tokens_each = max(float(np.mean([len(passage.tokens) for passage in marked.passages])), 10)
+    given = pd.DataFrame(seen, columns=["item", "who"])
+    given, n = sampled(given, int(MAX_COMPARISONS / tokens_each), FEWEST_SAMPLED, random_state)
+    if n is None:
+        return marked, ""
+    return marked.only({*given["who"]}), f"; among {n:,} annotators drawn at random"
 
 
 def _note(measure: str, value: float, marked: MarkedText) -> str:
@@ -82,7 +96,7 @@ def _note(measure: str, value: float, marked: MarkedText) -> str:
         shared = sum(len(document.spans) > 1 for document in marked.documents)
         used = f"{shared:,} of {len(marked.documents):,} documents were seen by two annotators"
     else:
-        return "undefined: tokens need the text, in a .txt beside each .ann"
+        return "undefined: tokens need the text, which the files lack"
     if not shared:
         return "undefined: no token was tagged by two annotators"
     why = WHY_UNDEFINED.get(measure, "there is no entity on the shared tokens")

@@ -18,16 +18,12 @@ class Pairs:
 
     def __init__(self, given: pd.DataFrame, scale: np.ndarray | None, random_state: Seed) -> None:
         given = given[given.duplicated("who", keep=False)]
-        everyone = np.random.default_rng(random_state).permutation(np.unique(given["who"]))
-        sample = everyone
-        while len(sample) > 2 and _n_comparisons(given) > MAX_COMPARISONS:
-            sample = sample[: max(2, int(0.8 * len(sample)))]
-            given = given[given["who"].isin(sample)]
-        self.n_sampled = len(sample) if len(sample) < len(everyone) else None
+        given, self.n_sampled = sampled(given, MAX_COMPARISONS, 2, random_state)
 
         both = given.merge(given, on="item").query("who_x < who_y")
         both = both[both.duplicated(["who_x", "who_y"], keep=False)]
-        self.pair = both.groupby(["who_x", "who_y"]).ngroup().to_numpy(int)
+        by_pair = both.groupby(["who_x", "who_y"])
+        self.pair, self.n_shared = by_pair.ngroup().to_numpy(int), by_pair.size()
         self.item = both["item"].to_numpy()
         labels = both[["label_x", "label_y"]].to_numpy().T
         self.same = labels[0] == labels[1]
@@ -82,6 +78,21 @@ class Pairs:
         return f"{pairs}{among}, sharing a median of {median:,.0f} items{caution}"
 
 
-def _n_comparisons(given: pd.DataFrame) -> int:
-    size = np.bincount(given["item"])
-    return int(size @ (size - 1)) // 2
+def sampled(
+    given: pd.DataFrame, most: int, fewest: int, random_state: Seed
+) -> tuple[pd.DataFrame, int | None]:
+    """The answers of as many random annotators as make `most` comparisons, or of `fewest`.
+
+    Also their number, or None if that is everyone.
+    """
+    sample = everyone = np.random.default_rng(random_state).permutation(np.unique(given["who"]))
+    while len(sample) > fewest and (size := np.bincount(given["item"])) @ (size - 1) > 2 * most:
+        sample = sample[: max(fewest, int(0.8 * len(sample)))]
+        given = given[given["who"].isin(sample)]
+    return given, len(sample) if len(sample) < len(everyone) else None
+
+
+def as_matrix(by_pair: pd.Series) -> pd.DataFrame:
+    """Annotators × annotators; NaN on the diagonal and for pairs that share nothing."""
+    names = by_pair.index.levels[0].rename(None)
+    return pd.concat([by_pair, by_pair.swaplevel()]).unstack().reindex(index=names, columns=names)

@@ -71,6 +71,19 @@ def table_agreement(
     return table
 
 
+def pair_agreement(answers: Answers, random_state: Seed = 0) -> pd.DataFrame:
+    """Cohen's κ and raw agreement for each pair of annotators who share two items or more."""
+    given = _pairable(answers.once_each(), "nominal")[0]
+    pairs = Pairs(given[:0] if answers.anonymous else given, None, random_state)
+    n, codes = pairs.n_shared.to_numpy(), pairs.n_shared.index.to_frame().to_numpy(int).T
+    columns = {
+        "cohen_kappa": pairs.kappas(np.ones(len(answers)))["cohen_kappa"],
+        "raw_agreement": np.bincount(pairs.pair, pairs.same) / n,
+        "n_items": n,
+    }
+    return pd.DataFrame(columns, pd.MultiIndex([answers.annotators] * 2, codes, names=["a", "b"]))
+
+
 def _pairable(answers: Answers, level: str) -> tuple[pd.DataFrame, np.ndarray | None, str]:
     """The answers that share their item with another, and the place of each label's code."""
     label, scale, in_words = answers.label, None, ""

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from malr_crowd.agreement import table_agreement, tag_agreement
+from malr_crowd.agreement import pair_agreement, table_agreement, tag_agreement
 from malr_crowd.agreement.entities import DISPUTES
+from malr_crowd.agreement.pairs import as_matrix
 from malr_crowd.agreement.scale import are_measurements, may_be_ratings
 from malr_crowd.commands import reading
 
@@ -39,9 +40,12 @@ def _on_table(args: argparse.Namespace) -> None:
             + table.loc["raw_agreement", "note"]
         )
     if args.json:
-        _print_json(table, level=level)
-    else:
-        _print_measures(table)
+        _print_json(table, level=level, pairs=_records(pair_agreement(answers)))
+        return
+    _print_measures(table)
+    if 2 < len(answers.annotators) <= MOST_IN_MATRIX and not answers.anonymous:
+        pairs = pair_agreement(answers)
+        _print_tables({f"{name} by pair": as_matrix(pairs[name]) for name in pairs.columns[:2]})
 
 
 def _on_entities(args: argparse.Namespace) -> None:
@@ -64,6 +68,10 @@ def _on_entities(args: argparse.Namespace) -> None:
     if len(marked.annotators) <= MOST_IN_MATRIX:
         shown["f1_spans by pair (--json gives every measure)"] = result.matrix()
         shown["f1_overlap by pair"] = result.matrix("f1_overlap")
+    _print_tables(shown)
+
+
+def _print_tables(shown: dict[str, pd.DataFrame]) -> None:
     for title, frame in shown.items():
         if not frame.empty:
             frame = frame.rename(index=_printable, columns=_printable)

@@ -65,7 +65,9 @@ def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     if not (files := sorted(file for file in path.glob("[!.]*") if file.is_file())):
-        raise ValueError(f"The folder {path} holds no files, and no folders of brat's .ann files.")
+        inner = listing(sorted(folder.name for folder in path.glob("[!.]*")), 3)
+        below = f", only the folders {inner}. Name the files of answers in them" if inner else ""
+        raise ValueError(f"The folder {path} has no files of its own{below}.")
     return files
 
 

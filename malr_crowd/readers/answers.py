@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from malr_crowd.readers import files, layouts, names, tally
+from malr_crowd.readers import files, layouts, names, tally, verify
 from malr_crowd.readers.cleaning import as_answers
 from malr_crowd.readers.names import exact_key, listed, unify
 from malr_crowd.readers.request import IfPresent, Options, Request, Unclear
@@ -58,7 +58,9 @@ def read_answers(
     try:
         return _read(source, options, {})
     except Unclear as doubt:
-        raise Unclear(doubt.problem, tried(doubt, partial(_read, source, options))) from None
+        offers = tried(doubt, partial(_read, source, options))
+        hint = "" if offers else " Name its columns with --item, --annotator and --label."
+        raise Unclear(doubt.problem + hint, offers) from None
 
 
 def _read(source: Any, options: dict, added: Options) -> Answers:
@@ -70,7 +72,9 @@ def _read(source: Any, options: dict, added: Options) -> Answers:
     dtypes = {dtype for frame in frames.values() for dtype in frame.dtypes}
     scales = sorted((list(d.categories) for d in dtypes if getattr(d, "ordered", False)), key=str)
     long = files.as_long(frames, request)
+    verify.check_items(long, request)
     answers, gold = as_answers(long, request, scales)
+    request.notes.extend(verify.own_spellings(answers) + verify.summaries(answers))
     _check_ignored(request, () if answers.anonymous else answers.annotators)
     about = _by_item(long.about, answers.items, request.text)
     if len(gold):

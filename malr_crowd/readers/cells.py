@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from malr_crowd.readers.names import loose_key
+from malr_crowd.readers.names import loose_key, number_key
 from malr_crowd.readers.records import first_nested
 
 MOSTLY, SHORT_SCALE = 0.9, 10
-SAMPLE_ROWS, SAMPLE_CELLS = 2_000, 50_000  # judging labels needs no more
+SAMPLE_ROWS, SAMPLE_COLUMNS, SAMPLE_CELLS = 2_000, 100, 50_000  # judging labels needs no more
 TICKS = dict.fromkeys(["1", "true", "x", "on"], True) | dict.fromkeys(["0", "false", ""], False)
 NO_TICK = "(none)"
 SPANS, BOXES = "spans by character offset", "boxes or other regions"
@@ -88,6 +88,16 @@ def not_read(column: pd.Series) -> str | None:
     kinds = [kind for kind, key in NOT_READ.items() if any(re.fullmatch(key, k) for k in keys)]
     is_offsets = isinstance(parts[0], list) and len(parts[0]) == 3 and str(parts[0][0]).isdecimal()
     return SPANS if is_offsets else next(iter(kinds), "JSON that is not a label")
+
+
+def holds_spans(column: pd.Series) -> bool:
+    """Whether its cells list spans that have a type, as `[0, 4, "PER"]` or as objects."""
+    first = found[0] if isinstance(found := first_nested(column), list) else None
+    if isinstance(first, list) and len(first) > 2 and not str(first[2]).isdecimal():
+        first = {"start": first[0], "label": first[2]}
+    if not isinstance(first, dict) or not {"label", "labels"} & {*first}:
+        return False
+    return number_key(first.get("start_offset", first.get("start"))).lstrip("-").isdecimal()
 
 
 def refusal(what: str, kind: str) -> ValueError:

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from malr_crowd.readers.names import role
+from malr_crowd.readers.records import check_ragged
 
 SEPARATORS = "\t;|,"  # on a tie the comma loses, since it may be a decimal comma
 MAX_COLUMNS, MAX_CELLS = 50_000, 200_000_000
@@ -22,7 +23,7 @@ class Delimited:
         csv.field_size_limit(max(csv.field_size_limit(), 2**30))
         self.open_text = open_text
         with open_text() as text:
-            hint = re.match(r'"?sep=(.)"?\n', text.readline(), re.IGNORECASE)  # Excel's own line
+            hint = re.match(r'"?sep=(.)"?\r?\n', text.readline(), re.IGNORECASE)  # Excel's own line
         self.first_line = int(bool(hint))
         self.quoting: Any = csv.QUOTE_MINIMAL
         self.separator = hint[1] if hint else max(SEPARATORS, key=self._fit)
@@ -31,9 +32,13 @@ class Delimited:
             self.separator = " "
         if not hint and not known and role(self._top_line()) == "content":
             self.separator = "\x1f"  # one column of texts, whose commas separate nothing
-        self.height, self.width = self._measure(file)
+        widths = self._measure(file)
+        self.height, self.width = widths.total(), max(widths, default=0)
         if self.width > MAX_COLUMNS:
             raise ValueError(f"{file} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}.")
+        check_ragged(
+            self.height, self.width, sum(width * n for width, n in widths.items()) // 20, file
+        )
 
     def rows(self, separator: str | None = None, strict: bool = False) -> Any:
         options = {"quoting": self.quoting, "skipinitialspace": True, "strict": strict}
@@ -74,8 +79,8 @@ class Delimited:
         widths = Counter(map(len, rows))
         return max(known, default=0), len(rows) + max(widths.values(), default=0)
 
-    def _measure(self, file: str) -> tuple[int, int]:
-        """Rows and columns. A quote left open would swallow the following rows unnoticed."""
+    def _measure(self, file: str) -> Counter[int]:
+        """The rows of each width. A quote left open would swallow the following rows unnoticed."""
         widths: Counter[int] = Counter()
         try:
             widths.update(map(len, rows := self.rows(strict=True)))
@@ -83,7 +88,7 @@ class Delimited:
                 by_line = Counter(line.count("\t") + 1 for line in self._lines() if line.strip())
                 if len(by_line) == 1 and 1 not in by_line:  # whole rows, so quotes are just text
                     self.quoting = csv.QUOTE_NONE
-                    return rows.line_num, max(by_line)
+                    return Counter({max(by_line): rows.line_num})
         except csv.Error:
             if self.separator == "\t":  # many programs write tabs with no quoting at all
                 self.quoting = csv.QUOTE_NONE
@@ -96,4 +101,4 @@ class Delimited:
                         f"A quotation mark in {file} is left open, at or after line {line + 1}."
                     ) from None
                 widths[len(row)] += 1
-        return widths.total(), max(widths, default=0)
+        return widths

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import layouts, names, platforms, rounds
 from malr_crowd.readers.layouts.columns import Table
 from malr_crowd.readers.names import matching_columns, with_role
-from malr_crowd.readers.request import FILE, Long, Request
+from malr_crowd.readers.request import FILE, ROW, Long, Request
 
 
 def file_names(paths: list[Path]) -> list[str]:
@@ -98,6 +99,9 @@ def _joined(parts: dict[str, Long], request: Request) -> Long:
     tables = {file: part.table.astype(object) for file, part in parts.items()}
     if len({"annotator" in table for table in tables.values()}) > 1:
         raise ValueError("Some of the files name their annotators, and some do not.")
+    n_before = np.cumsum([0, *(len(part.about) for part in parts.values())])
+    for table, first_row in zip(tables.values(), n_before, strict=False):
+        table[ROW] = table[ROW].astype(int) + first_row if ROW in table else -1
     table = pd.concat(tables).assign(**{FILE: lambda table: table.index.get_level_values(0)})
     table = _named_by_file(table, ["annotator"] if "annotator" in table else [], request)
     abouts = [part.about.rename(columns=names.bare) for part in parts.values()]
@@ -110,7 +114,8 @@ def _joined(parts: dict[str, Long], request: Request) -> Long:
         ]
     about = pd.concat([a.set_axis(a.index.astype(object)) for a in abouts])
     empty = [part.empty_cells for part in parts.values() if part.empty_cells is not None]
-    return Long(table, about, next(iter(parts.values())).where, None, sum(empty) if empty else None)
+    first = next(iter(parts.values()))
+    return Long(table, about, first.where, first.named_by, None, sum(empty) if empty else None)
 
 
 def _named_by_file(frame: pd.DataFrame, whos: list, request: Request) -> pd.DataFrame:

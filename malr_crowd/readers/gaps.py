@@ -2,11 +2,12 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import cells, labels
 from malr_crowd.readers.names import GAP_MARKS, MAYBE_GAPS, exact_key, loose_key, number_key
-from malr_crowd.readers.request import Request, Unclear
+from malr_crowd.readers.request import Offer, Request, Unclear
 from malr_crowd.readers.tally import Entries
 from malr_utils.messages import listing
 
@@ -21,6 +22,14 @@ def leave_out(entries: Entries, request: Request) -> None:
     wanted = {*map(number_key, request.missing)}
     if unused := wanted - {*keys.values(), ""}:
         raise ValueError(f"--missing {listing(sorted(unused))} matches no label.")
+    others = sorted({*keys.values()} - GAP_MARKS - wanted)
+    are_codes = (
+        len(others) > 1 and np.mean([bool(re.fullmatch("[A-Z]{2,3}", k)) for k in others]) > 0.5
+    )
+    if are_codes and "NA" in {*keys.values()} - wanted and request.classes is None:
+        offers: list[Offer] = [("it is a class", {"classes": sorted([*others, "NA"])})]
+        offers.append(('it means "not answered"', {"missing": ["NA"]}))
+        raise Unclear(f"'NA' may be a gap, or a code like {listing(others, 3)}.", offers)
     wanted |= GAP_MARKS - {*map(exact_key, request.classes or ())}
     entries.leave_out(entries.label.isna(), "blank")
     for name in (name for name, key in keys.items() if key in wanted):

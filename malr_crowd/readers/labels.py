@@ -44,11 +44,18 @@ def as_sets(labels: pd.Categorical, where: str, notes: list[str]) -> pd.Categori
     if kind := not_read(cells[cells.astype(str).str.match(r"[\[{]")]):
         raise refusal(where, kind)
     mark = next((mark for mark in "\n|;,#" if _joins_ticks(cells, mark)), None)
+    lists = [_parts(cell, mark) for cell in cells]
+    # In 1,0,0 or in a ranking, every cell has as many parts, and their order is the answer.
+    sizes, sets = {len(p or ()) for p in lists}, {frozenset(map(exact_key, p or ())) for p in lists}
+    if (
+        len(cells) > 1
+        and len(sizes) == 1
+        and min(sizes) > 1
+        and (len(sets) == 1 or min(map(len, sets)) < min(sizes))
+    ):
+        return labels
     renamed, n_sets = [], 0
-    for cell in cells:
-        parts = records.nested(cell)
-        if parts is None and mark and isinstance(cell, str) and mark in cell:
-            parts = cell.split(mark)
+    for cell, parts in zip(cells, lists, strict=True):
         if parts is not None:
             ticked = {str(part).strip() for part in parts if part is not None} - {""}
             cell, n_sets = " + ".join(sorted(ticked, key=loose_key)), n_sets + (len(ticked) > 1)
@@ -56,6 +63,11 @@ def as_sets(labels: pd.Categorical, where: str, notes: list[str]) -> pd.Categori
     if n_sets:
         notes.append("Several choices in one answer are one class: their set, joined by ' + '.")
     return names.renamed(labels, renamed)
+
+
+def _parts(cell: object, mark: str | None) -> list | None:
+    is_joined = mark and isinstance(cell, str) and mark in cell and records.nested(cell) is None
+    return str(cell).split(mark) if is_joined else records.nested(cell)
 
 
 def _joins_ticks(cells: pd.Series, mark: str) -> bool:
@@ -73,7 +85,7 @@ def _joins_ticks(cells: pd.Series, mark: str) -> bool:
 
 
 def spelling_key(entries: Entries, request: Request) -> Callable[[object], str]:
-    """`Anger` is `anger`, unless the annotators seem to mean different things, as by AA and Aa."""
+    """`Anger` is `anger`, unless they are symbols that most annotators tell apart, as AA and Aa."""
     if request.classes is not None:
         is_apart = len({*map(loose_key, request.classes)}) < len({*map(exact_key, request.classes)})
         return exact_key if is_apart or request.exact_names else loose_key
@@ -81,10 +93,13 @@ def spelling_key(entries: Entries, request: Request) -> Callable[[object], str]:
     keys = found.map(lambda name: str(name).casefold())
     for key in () if request.exact_names else keys[keys.duplicated()].unique():
         at = np.isin(entries.given.codes, found.index[keys == key])
-        rows = pd.DataFrame({c: getattr(entries, c).codes[at] for c in ("item", "who", "label")})
-        is_symbol = len(key) <= 2 and key not in ("no", "ok")
+        rows = pd.DataFrame({c: getattr(entries, c).codes[at] for c in ("who", "label")})
+        is_typed = all(
+            n in (key, key.upper(), key.title(), key.capitalize()) for n in found[keys == key]
+        )
+        is_symbol = (len(key) <= 2 and key not in ("no", "ok")) or not is_typed
         uses_both = rows.groupby("who")["label"].nunique() > 1
-        if uses_both.sum() > max(1, len(uses_both) / 2) and (is_symbol or _agree_on_spelling(rows)):
+        if is_symbol and uses_both.sum() > max(1, len(uses_both) / 2):
             merged = names.unify(entries.given, loose_key, "class", []).dropna().unique()
             raise Unclear(
                 f"Most annotators use several of {listing(found[keys == key])}.",
@@ -94,14 +109,6 @@ def spelling_key(entries: Entries, request: Request) -> Callable[[object], str]:
                 ],
             )
     return exact_key if request.exact_names else loose_key
-
-
-def _agree_on_spelling(rows: pd.DataFrame) -> bool:
-    """Well beyond chance, but not always, as they would if each batch had its own spelling."""
-    n, alike = rows.groupby("item").size(), rows.groupby(["item", "label"]).size()
-    pairs, chance = n @ (n - 1), (rows["label"].value_counts(normalize=True) ** 2).sum()
-    is_tested = pairs >= 20 and rows.groupby("label")["item"].nunique().nlargest(2).min() > 2
-    return bool(is_tested and 0.4 < (alike @ (alike - 1) / pairs - chance) / (1 - chance) < 1)
 
 
 def check(labels: pd.Categorical, items: pd.Categorical, where: str, declared: bool) -> None:

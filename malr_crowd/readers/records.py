@@ -16,6 +16,8 @@ from malr_utils.messages import listing
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # numbers stay as they are written
 BETWEEN_VALUES = re.compile(r"[\s,]*")
+NUMPY_LIST = re.compile(r"\['[^']*'(\s+'[^']*')+\]")
+MOST_BLANKS, FEW_CELLS = 1_000, 10_000_000  # blank cells for each value, in a table that is large
 HEAD_CELLS, HEAD_ROWS, BATCH_ROWS, LIST_SEPARATORS = 5_000, 200, 20_000, "\n|;, "
 SHARES, TALLY = {"soft", "dist", "distribution", "probs"}, {"count", "counts", "counter"}
 ABOUT_ANSWERS = re.compile(r"label|annot|answer|rat(er|ing)|vote|judg|respon|worker|coder|scores")
@@ -101,14 +103,24 @@ def _all(values: Iterable, *kinds: type) -> bool:
 
 def as_frame(records: Iterable[dict]) -> pd.DataFrame:
     """One row per record. Lists and objects stay JSON, as they would in a cell of a CSV file."""
-    records, parts = iter(records), [pd.DataFrame()]
+    records, parts, keys = iter(records), [pd.DataFrame()], set[str]()
     while batch := list(islice(records, BATCH_ROWS)):
+        keys.update(chain.from_iterable(batch))
+        check_ragged(len(batch), len(keys), sum(map(len, batch)), "The JSON")
         parts.append(part := pd.DataFrame(batch, range(len(batch)), dtype=object))
         for name, column in part.items():
             if pd.api.types.infer_dtype(column) != "string":
                 part[name] = pd.Series([*map(as_text, column)], dtype=object)
     frame = pd.concat(parts[1:] or parts)
     return frame.set_axis(range(1, len(frame) + 1))
+
+
+def check_ragged(n_rows: int, n_columns: int, n_values: int, what: str) -> None:
+    if n_rows * n_columns > max(FEW_CELLS, MOST_BLANKS * n_values):
+        raise ValueError(
+            f"{what} has {n_columns:,} columns, but most rows have few of them. "
+            "Save it with one answer a row."
+        )
 
 
 def as_text(value: object) -> str | None:
@@ -121,6 +133,8 @@ def nested(cell: object) -> Any:
     """The list or object in a cell, as JSON or as Python prints it; otherwise None."""
     if not isinstance(cell, str) or cell[:1] not in ("[", "{"):
         return cell if isinstance(cell, list | dict) else None
+    if NUMPY_LIST.fullmatch(cell):  # Python would read its words as one
+        return re.findall("'(.*?)'", cell)
     for parse in DECODER.decode, ast.literal_eval:
         try:
             return value if isinstance(value := parse(cell), list | dict) else None

@@ -11,6 +11,7 @@ from malr_crowd.readers.patterns import select
 
 # Columns of our own: the file that a row came from, why it does not count, and when it was given.
 FILE, WHY, WHEN = "(file)", "(why)", "(when)"
+ROW = "(row)"  # an entry's place in `Long.about`
 Options = dict[str, object]
 Offer = tuple[str, Options]  # a reading in words, and the keywords that ask for it
 
@@ -51,7 +52,7 @@ class Request:
     def free(self, frame: pd.DataFrame) -> list[Hashable]:
         """The columns that have no role yet."""
         taken = {*self.item, self.annotator, self.label, self.text, self.frequency, *self.own}
-        return [name for name in frame if name not in taken and name != FILE]
+        return [name for name in frame if name not in taken and name not in (FILE, WHEN)]
 
     def resolved(self, frame: pd.DataFrame) -> "Request":
         """With each column under the name that the table gives it."""
@@ -82,9 +83,10 @@ class IfPresent(str):
 class Long:
     """What every layout and platform comes to."""
 
-    table: pd.DataFrame  # an entry a row: item, label, and any of annotator, FILE, WHY and WHEN
+    table: pd.DataFrame  # an entry a row: item, label, and any of annotator and our own
     about: pd.DataFrame  # other columns, indexed by item
     where: str  # the labels' place in the file, to begin a sentence with
+    named_by: Names = ()  # the columns that name the items
     rows: pd.Index | None = None  # the items in order, where no column names them
     empty_cells: int | None = None  # in a grid of items and annotators; `table` omits them
 

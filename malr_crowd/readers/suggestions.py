@@ -4,11 +4,15 @@ import textwrap
 from collections import deque
 from collections.abc import Callable
 
+import numpy as np
+
 from malr_crowd.readers.request import Offer, Options, Unclear
 from malr_utils.answers import Answers
 from malr_utils.messages import count
 
 MOST_SUGGESTIONS, MOST_TRIES, LONGEST_NAME = 3, 12, 60
+# A choice of columns that leaves one annotator, or more classes than this, is not worth offering.
+ROLES, MOST_CLASSES = {"layout", "item", "annotator", "label", "columns"}, 199
 
 
 def tried(doubt: Unclear, read: Callable[[Options], Answers]) -> list[Offer]:
@@ -29,6 +33,11 @@ def tried(doubt: Unclear, read: Callable[[Options], Answers]) -> list[Offer]:
         except ValueError:
             continue
         else:
+            is_absurd = (
+                np.count_nonzero(answers.per_annotator) < 2 or len(answers.classes) > MOST_CLASSES
+            )
+            if is_absurd and not ROLES.isdisjoint(options):
+                continue
             given = answers.item.tobytes(), answers.annotator.tobytes(), answers.label.tobytes()
             result = f"{size(answers)}, {len(answers.classes):,} classes; {in_words(answers, 0)}"
             found.setdefault((*given, result), (f"{says}\n  ({result})", options))

@@ -40,6 +40,7 @@ def read_tables(
     records: str | None = None,
     known: Iterable[Hashable] = (),
     floats: bool = False,
+    newline: str | None = None,
     tabulate: Callable[[Iterator[dict]], pd.DataFrame] = as_frame,
 ) -> dict[str, pd.DataFrame]:
     """The cells of each sheet, indexed by row number. With no header, columns count from 1.
@@ -57,7 +58,7 @@ def read_tables(
         return tables
     if sheet is not None:
         raise ValueError(f"--sheet is for workbooks, and {path.name} is not one.")
-    text = read_text(path, encoding, notes).replace("\0", "")
+    text = read_text(path, encoding, notes, newline).replace("\0", "")
     text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # pasted from a chat
     if _is_json(path, text):
         return {"": tabulate(read_json(text, path.name, records))}
@@ -112,7 +113,7 @@ def read_chunks(
 
 
 def _whole(data: bytes, file: str) -> Delimited:
-    source = Delimited(lambda: io.TextIOWrapper(io.BytesIO(data), "utf-8"), file)
+    source = Delimited(lambda: io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), file)
     if source.height * source.width > MAX_CELLS:
         size = f"{source.height:,} rows of {source.width:,} columns"
         raise ValueError(f"{file} has {size}; the limit is {MAX_CELLS:,} cells.")

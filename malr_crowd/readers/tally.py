@@ -70,7 +70,7 @@ def once_each(entries: Entries, rule: str | None, when: pd.Series | None, notes:
         return once_each(entries, None, when, notes)
     n_repeats = len(rows) - rows["pair"].nunique()
     notes.append(f"Merged {count(n_repeats, 'repeated answer')}: an annotator counts once an item.")
-    times = None if when is None else _times(when.iloc[rows.index])
+    times = None if when is None else in_time(when.iloc[rows.index])
     if rule == "ticks":
         _join_ticks(entries, rows)
         rows = entries.keep(rows, ~rows["pair"].duplicated(), "joined into a set of ticks")
@@ -115,7 +115,7 @@ def _join_ticks(entries: Entries, rows: pd.DataFrame) -> None:
     entries.label = names.categorical(label)
 
 
-def _times(when: pd.Series) -> np.ndarray | None:
+def in_time(when: pd.Series) -> np.ndarray | None:
     """In their order, if all are times and it does not matter which number is the day."""
     if (numbers := cells.as_number(when)).notna().all():
         return numbers.to_numpy() if numbers.min() > EARLIEST_TIME else None

@@ -5,6 +5,7 @@ import re
 import zipfile
 from pathlib import Path
 
+import xlrd
 from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
 from malr_crowd.readers.names import role
@@ -36,6 +37,8 @@ def read_sheets(path: Path, sheet: str | None, notes: list[str]) -> dict[str, Ro
         sheets = {name: _rows(book.get_sheet_by_name(name)) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path.name} cannot be read as a workbook: {error}.") from None
+    if not zipfile.is_zipfile(path):
+        _show_errors(path, sheets)
     if not (sheets := {name: rows for name, rows in sheets.items() if rows}):
         raise ValueError(f"{path.name} is empty.")
     if sheet is not None or len(sheets) == 1:
@@ -71,6 +74,15 @@ def _prepared(path: Path) -> io.BytesIO:
             new.writestr(name, content)
     copy.seek(0)
     return copy
+
+
+def _show_errors(path: Path, sheets: dict[str, Rows]) -> None:
+    """The same for .xls, which is no text to edit."""
+    for sheet in xlrd.open_workbook(path, logfile=io.StringIO()).sheets():
+        for n, row in enumerate(sheets.get(sheet.name, [])[: sheet.nrows]):
+            for place, cell in enumerate(sheet.row(n)[: len(row)]):
+                if cell.ctype == xlrd.XL_CELL_ERROR:
+                    row[place] = xlrd.error_text_from_code[cell.value]
 
 
 def _check_size(xml: bytes, file: str) -> None:

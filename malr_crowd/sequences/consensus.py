@@ -94,7 +94,10 @@ def find_consensus(
     """
     marked = MarkedText.of(source)
     if lacking := [document.name for document in marked.documents if document.text is None]:
-        raise ValueError(f"A consensus needs the text: put {lacking[0]}.txt beside its .ann file.")
+        raise ValueError(
+            f"A consensus needs the text of {lacking[0]!r}. Put a .txt beside each of brat's .ann "
+            "files, or the text itself into each task."
+        )
     if not any(spans for passage in marked.passages for spans in passage.spans.values()):
         raise ValueError("Nobody marked any entity, so there is nothing to learn.")
     method = method or default_method(marked)

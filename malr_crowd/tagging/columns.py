@@ -127,12 +127,12 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
                 f'{" ".join(cells)[:60]!r}. Write "?" for a missing tag, and use tabs between '
                 "columns if tokens hold spaces."
             )
-    while width > 2 and not any(cells[width - 1] for _, cells in filled):
-        width -= 1  # a separator at the end of every line
-    names = heading[1:width]
-    if len(set(filter(None, names))) != width - 1:
-        names = [f"column {n + 1}" for n in range(1, width)]
-    written = {name: [cells[n] for _, cells in filled] for n, name in enumerate(names, 1)}
+    # A column with neither a heading nor a tag is only a separator too many.
+    heading += [""] * width
+    used = [n for n in range(1, width) if heading[n] or any(cells[n] for _, cells in filled)] or [1]
+    is_named = len({heading[n] for n in used} - {""}) == len(used)
+    names = {n: heading[n] if is_named else f"column {n + 1}" for n in used}
+    written = {name: [cells[n] for _, cells in filled] for n, name in names.items()}
     marks = {*NOT_ANSWERED, *missing}
     gaps = marks | {cell for column in written.values() for cell in set(column) if is_gap(cell)}
     columns = {
@@ -144,8 +144,8 @@ def parse(path: Path, content: str, missing: Collection[str], notes: list[str]) 
             notes.append(f"Left out {name} of {path}, which holds no entity tags.")
             del columns[name]
     for name in columns:
-        if words := sorted((gaps - marks) & (used := set(written[name]))):
-            if used - gaps and used.isdisjoint("Oo0"):
+        if words := sorted((gaps - marks) & (given := set(written[name]))):
+            if given - gaps and given.isdisjoint("Oo0"):
                 raise ValueError(
                     f'{path} has {words[0]!r} but no O in {name!r}. If it means "not answered", '
                     f'add --missing={shlex.quote(words[0])}; if "no entity", write O for it.'

@@ -1,6 +1,7 @@
 """Tags in CoNLL columns: one token a line, and a blank line after each sentence."""
 
 import os
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -29,6 +30,7 @@ from malr_utils.files import atomic
 from malr_utils.messages import listing
 from malr_utils.tabular import MAX_CLASSES
 
+SUFFIXED = re.compile(r"(.+)[-_]([BIESLU])$")  # as in PER-B
 TAG_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes")
 
 
@@ -149,11 +151,15 @@ def _spellings(columns: Iterable[Column], notes: list[str]) -> dict[str | None, 
     counts = Counter(tag for column in columns for tag in column if tag)
     if len(counts) > MAX_CLASSES:
         raise ValueError(f"{len(counts):,} different tags: the token must come before its tag.")
+    are_suffixed = all(tag in "Oo0" or SUFFIXED.fullmatch(tag) for tag in counts) and not has_bio(
+        counts
+    )
     types: dict[str, str] = {}
     spelling: dict[str | None, str] = {}
     for tag in sorted(counts, key=lambda tag: (-counts[tag], tag)):
-        prefixed = len(tag) > 2 and PREFIXED.fullmatch(tag.upper())
-        prefix, name = (f"{tag[0].upper()}-", tag[2:]) if prefixed else ("", tag)
+        usual = SUFFIXED.sub(r"\2-\1", tag) if are_suffixed else tag
+        prefixed = len(usual) > 2 and PREFIXED.fullmatch(usual.upper())
+        prefix, name = (f"{usual[0].upper()}-", usual[2:]) if prefixed else ("", usual)
         outside = tag == "o" or (tag == "0" and tag_share(counts) > 0.5)
         spelling[tag] = "O" if outside else prefix + types.setdefault(name.casefold(), name)
         if spelling[tag] != tag:

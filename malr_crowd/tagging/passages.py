@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Self
@@ -109,6 +109,15 @@ class MarkedText:
         passages = _passages_of_tags(source, strict)
         names = source.answers.annotators.tolist()
         return cls([passage.document for passage in passages], passages, names, source.to_bio())
+
+    def only(self, kept: set[str]) -> "MarkedText":
+        """As if the other annotators had seen nothing."""
+        passages = [
+            replace(p, spans={who: own for who, own in p.spans.items() if who in kept})
+            for p in self.passages
+        ]
+        tags = self.given_tags and self.given_tags.without({*self.annotators} - kept)
+        return MarkedText(self.documents, passages, [a for a in self.annotators if a in kept], tags)
 
     @property
     def has_text(self) -> bool:

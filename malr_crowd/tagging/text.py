@@ -102,7 +102,9 @@ class TaggedText:
         def has_prefix(*wanted: str) -> np.ndarray:
             return np.isin(prefixes, wanted)[answers.label]
 
-        continues = self.follows & has_prefix("I", "E", "L", "") & (kind == np.roll(kind, 1))
+        # With no O, as with parts of speech, two equal tags in a row are still two tokens.
+        inner = ["I", "E", "L", ""] if "O" in prefixes else ["I", "E", "L"]
+        continues = self.follows & has_prefix(*inner) & (kind == np.roll(kind, 1))
         continues &= ~np.roll(has_prefix(*"ELSU"), 1)
         first = np.flatnonzero(~has_prefix("O") & ~continues)
         last = np.flatnonzero(~has_prefix("O") & ~np.roll(continues, -1))

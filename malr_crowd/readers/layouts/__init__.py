@@ -1,4 +1,7 @@
-"""Tables from no known platform: propose readings, check them, and take one or ask."""
+"""Tables from no known platform. Their headers, shape and kinds of value choose the layout.
+
+How well the annotators agree has no say. If that leaves several readings, the user chooses.
+"""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -7,29 +10,24 @@ from itertools import chain, zip_longest
 import numpy as np
 import pandas as pd
 
-from malr_crowd.readers import records
-from malr_crowd.readers.layouts import propose, reshape
-from malr_crowd.readers.layouts.checks import (
-    ASKED,
-    CHECKS,
-    NEEDED,
-    PREFERRED,
-)
+from malr_crowd.readers import names, records
+from malr_crowd.readers.layouts import grids, reshape, tallies
 from malr_crowd.readers.layouts.columns import Table
+from malr_crowd.readers.layouts.long import long
 from malr_crowd.readers.layouts.others import refuse_other_tables
-from malr_crowd.readers.layouts.reading import Reading
+from malr_crowd.readers.layouts.reading import Found, Reading
 from malr_crowd.readers.names import annotator_columns, are_people, listed, with_role
 from malr_crowd.readers.request import FILE, Long, Request, Unclear
 from malr_utils.messages import listing
 
 MOST_OFFERS = 12
 LAYOUTS = {  # in the order that they are tried, with the flags that each has no use for
-    "lists": (propose.lists, []),
-    "long": (propose.long, []),
-    "one-hot": (propose.long, ["label"]),
-    "counts": (propose.counts, ["annotator", "question"]),
-    "transposed": (propose.transposed, ["item", "text", "label", "question"]),
-    "wide": (propose.wide, ["annotator", "label"]),
+    "lists": (tallies.lists, []),
+    "long": (long, []),
+    "one-hot": (long, ["label"]),
+    "counts": (tallies.counts, ["annotator", "question"]),
+    "transposed": (grids.transposed, ["item", "text", "label"]),
+    "wide": (grids.wide, ["annotator", "label"]),
 }
 
 
@@ -40,6 +38,7 @@ def misfits(request: Request, layout: str) -> list[str]:
 def read(frame: pd.DataFrame, request: Request) -> Long:
     n_rows, frame = len(frame), request.without_ignored(_opened(frame, request))
     request = request.resolved(frame)
+    frame, request = _only_question(frame, request)
     if request.frequency is not None:
         frame = _repeated(frame, request)
     if len(frame) != n_rows:
@@ -51,7 +50,7 @@ def read(frame: pd.DataFrame, request: Request) -> Long:
     refuse_other_tables(table)
     reading = _choose(table)
     used = {*reading.items, reading.annotator, *reading.columns}
-    aside = [name for name in table.free if name not in used and reading.layout != "long"]
+    aside = [] if reading.layout == "long" else reading.unused(table.free)
     is_plain = reading.layout == "wide" and with_role(reading.items, "item", "id") and not aside
     if not is_plain and used != {"item", "annotator", "label"}:
         request.notes.append(f"Read as {reading.layout}: {reading.says}.")
@@ -61,23 +60,27 @@ def read(frame: pd.DataFrame, request: Request) -> Long:
 
 
 def _choose(table: Table) -> Reading:
-    """The one reading that passes every check. Almost any table passes as wide, so that is last."""
-    doubts: list[str] = []
-    offers: list[list[Reading]] = []
+    """The first layout that leaves no doubt. Almost any table passes as wide, so that is last."""
+    doubtful: list[Found] = []
     for layout in _possible(table):
-        best, others = _ranked(table, layout)
-        failed, rivals = _doubts(table, best[:MOST_OFFERS])
-        if best and not failed and not (layout == "wide" and offers):
-            if len(best) == 1:
-                return best[0]
-            raise _refusal(table, [], [best])
-        if best:
-            doubts = doubts or failed
-            found = rivals + best
-            if len(best) == 1:
-                found += others[:1]
-            offers.insert(0 if are_people(best[0].columns) else len(offers), found)
-    raise _refusal(table, doubts, offers)
+        found = LAYOUTS[layout][0](table)
+        if len(found.readings) == 1 and not found.doubt and not (layout == "wide" and doubtful):
+            return found.readings[0]
+        if found.readings:
+            doubtful.insert(0 if are_people(found.readings[0].columns) else len(doubtful), found)
+            if layout == "long" and table.annotators and len(found.readings) > 1:
+                break  # a header names the annotator, so only the other roles are open
+    if not doubtful:
+        how = f"as --layout {table.request.layout}" if table.request.layout else "in any layout"
+        raise ValueError(
+            f"Cannot tell the roles of the columns {listing(table.frame)} {how} (first row: "
+            f"{listing(table.frame.iloc[0].dropna(), 6)}). Name them with --item, --annotator and "
+            f"--label, or choose a --layout and its --columns. In Python these are keywords."
+        )
+    doubts = [found.doubt for found in doubtful if found.doubt][:2]
+    in_turn = filter(None, chain(*zip_longest(*(found.readings for found in doubtful))))
+    offers = [reading.offer(table.frame) for reading in [*in_turn][:MOST_OFFERS]]
+    raise Unclear(" ".join(["This table can be read in more than one way.", *doubts]), offers)
 
 
 def _possible(table: Table) -> list[str]:
@@ -90,47 +93,18 @@ def _possible(table: Table) -> list[str]:
     return listed(request.layout) or [name for name in layouts if not misfits(request, name)]
 
 
-def _ranked(table: Table, layout: str) -> tuple[list[Reading], list[Reading]]:
-    """Of the readings that pass what is needed, the preferred ones; and the others, in order."""
-    readings = list(LAYOUTS[layout][0](table))
-    for check in (check for check in CHECKS if check.weight == NEEDED):
-        readings = [r for r in readings if not check.applies(table, r) or check.holds(table, r)]
-    others: list[Reading] = []
-    for check in (check for check in CHECKS if check.weight == PREFERRED and len(readings) > 1):
-        passes = [not check.applies(table, r) or check.holds(table, r) for r in readings]
-        if any(passes):
-            others = [r for r, ok in zip(readings, passes, strict=True) if not ok] + others
-            readings = [r for r, ok in zip(readings, passes, strict=True) if ok]
-    return readings, others
-
-
-def _doubts(table: Table, readings: list[Reading]) -> tuple[list[str], list[Reading]]:
-    """The checks that the readings fail, and the readings that those suggest instead."""
-    failed, rivals = [], []
-    for reading in readings:
-        for check in (c for c in CHECKS if c.weight == ASKED and c.applies(table, reading)):
-            if (found := check.rivals(table, reading)) or not check.holds(table, reading):
-                failed.append(check.says)
-                rivals += found
-    return failed, rivals
-
-
-def _refusal(table: Table, doubts: list[str], offers: list[list[Reading]]) -> ValueError:
-    if not offers:
-        how = f"as --layout {table.request.layout}" if table.request.layout else "in any layout"
-        return ValueError(
-            f"Cannot tell the roles of the columns {listing(table.frame)} {how} (first row: "
-            f"{listing(table.frame.iloc[0].dropna(), 6)}). Name them with --item, --annotator and "
-            f"--label, or choose a --layout and its --columns. In Python these are keywords."
-        )
-    causes = ["Cannot tell how to read the answers."]
-    causes += [f'It fails the check "{says}".' for says in dict.fromkeys(doubts)][:2]
-    for role in "annotator", "item", "label":
-        named = (listed(r.offer(table.frame)[1].get(role))[-1:] for r in offers[0][:100])
-        if len(names := dict.fromkeys(chain(*named))) > 1:
-            causes.append(f"{listing(names)} could each be the {role}. Choose with --{role}.")
-    readings = [*filter(None, chain(*zip_longest(*offers)))][:MOST_OFFERS]  # each layout in turn
-    return Unclear(" ".join(causes), [reading.offer(table.frame) for reading in readings])
+def _only_question(frame: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, Request]:
+    """A question that is in no header is a value in a column of questions."""
+    if request.question is None or Table(frame, request).asked([*frame]):
+        return frame, request
+    for name in request.free(frame):
+        if found := names.matching_columns(frame[name].dropna().unique(), request.question):
+            return frame[frame[name].isin(found)].drop(columns=name), replace(
+                request, question=None
+            )
+    raise ValueError(
+        f"No column and no cell is the question {request.question!r}: see {listing(frame)}."
+    )
 
 
 def _repeated(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
@@ -154,7 +128,7 @@ def _turned(frame: pd.DataFrame, label: Hashable, request: Request) -> pd.DataFr
 def check_matrix(frame: pd.DataFrame) -> None:
     """A matrix is items × annotators, unless it is plainly three columns of a long table."""
     table = Table(frame, Request())
-    if frame.shape[1] == 3 and table.vocabulary(*frame).foreign and _ranked(table, "long")[0]:
+    if frame.shape[1] == 3 and table.vocabulary(*frame).foreign and long(table).readings:
         raise ValueError(
             "This looks like one answer a row, not items × annotators. "
             "Say which columns, as in item=0, annotator=1, label=2, or else pass wide=True."

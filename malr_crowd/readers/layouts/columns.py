@@ -16,17 +16,21 @@ from malr_crowd.readers.records import HEAD_ROWS, split
 from malr_crowd.readers.request import FILE, Request
 
 FEW_ROWS, MOST_CLASS_COLUMNS = 10, 200
+MIXED = 1.5  # texts to an id. With fewer, some texts may only be garbled
 # Words in a header that is no annotator's. The second kind might be someone's initials or name.
-GOLD = r"gold(en)?|truth|true|maj(ority)?|consensus|final|adjudicated|resolved|aggregated?"
-GOLD += r"|gt|correct|expected|actual"
+SETTLES = r"gold(en)?|truth|true|maj(ority)?|consensus|final|aggregated?|gt|correct|expected|actual"
+SETTLES += (
+    r"|(adjudicat|arbit|reconcil|resol[uv]|curat|harmoni[sz]|tiebreak).*|agreed|chosen|merged"
+)
 OTHER = r"agg|mode|mean|avg|average|median|sd|std|sum|total|counts?|n|num|freq(uency)?|is|has|age"
 OTHER += r"|agree(ment)?|conf(idence)?|comments?|notes?|batch|split|fold|length|year|condition"
 OTHER += r"|target|decision|verdict|reference|overall|outcome|difficulty|session|gender|sex|group"
+OTHER += r"|source|domain|dataset|lang(uage)?"
 
 
 def is_described(name: Hashable) -> bool:
     """Whether a header suggests that its column is no annotator's."""
-    return role(name) not in (None, "annotator") or has_word(name, f"{GOLD}|{OTHER}")
+    return role(name) not in (None, "annotator") or has_word(name, f"{SETTLES}|{OTHER}")
 
 
 class Table:
@@ -70,6 +74,21 @@ class Table:
         """Items have several rows, and each annotator has one of them."""
         return self.repeat(*item) and (who is None or self.identify(*item, who))
 
+    def table_of_numbers(self, columns: Names) -> pd.DataFrame:
+        return pd.DataFrame({name: self.numbers(name) for name in columns})
+
+    def is_several(self, name: Hashable) -> bool:
+        """Whether many of its cells are lists."""
+        text = "".join(map(str, self.frame[name].head(HEAD_ROWS)))
+        return (
+            any(mark in text for mark in "\n|;, ") and (self.lists(name).map(len) > 1).mean() >= 0.3
+        )
+
+    def asked(self, columns: Names) -> list[Hashable]:
+        """The columns whose headers hold the words of the question, if one was given."""
+        asked = {*names.words(self.request.question or "")}
+        return [name for name in columns if asked <= {*names.words(name)}]
+
     def distinct(self, columns: Names) -> list[Hashable]:
         """One of `worker_id` and `worker_name` is enough, if they group the rows alike."""
         return list({self.codes(name).tobytes(): name for name in columns[::-1]}.values())[::-1]
@@ -80,8 +99,8 @@ class Table:
 
     def is_named_by_content(self, ids: Names, content: Hashable, who: Hashable) -> bool:
         """Ids may number the rows rather than the items, or start afresh in each file."""
-        are_several = FILE in self.frame and self.groups(FILE) > 1
-        is_mixed = are_several and self.identify(content, who) and self.varies_within(content, *ids)
+        are_several = FILE in self.frame and self.groups(FILE) > 1 and self.identify(content, who)
+        is_mixed = are_several and self.groups(*ids, content) > MIXED * self.groups(*ids)
         return (is_mixed or self.groups(*ids) == self.n) and self.repeat(content)
 
     def _named_items(self, who: Hashable) -> list[Names]:
@@ -179,14 +198,27 @@ class Vocabulary:
 
     @cached_property
     def groups(self) -> list[list[Hashable]]:
-        """The other columns that have any labels, in groups that share none; the largest first."""
-        shared = [name for name, c in self.counts.items() if c and name not in self.foreign]
-        linked = DisjointSet(shared)
+        """Two or more of the other columns, linked by the labels that they share."""
+        shared = [name for name in self.counts if name not in self.foreign]
+        return [group for group in self._linked(shared) if len(group) > 1]
+
+    @cached_property
+    def apart(self) -> list[list[Hashable]]:
+        """All the columns that have labels, in groups that share none."""
+        return self._linked([*self.counts])
+
+    def is_mixed(self, name: Hashable) -> bool:
+        """Whether it departs from its commonest label more than once."""
+        return self.counts[name].total() - max(self.counts[name].values()) > 1
+
+    def _linked(self, columns: Names) -> list[list[Hashable]]:
+        """The largest group first."""
+        linked = DisjointSet(columns := [name for name in columns if self.counts[name]])
         first_user: dict[str, Hashable] = {}
-        for name in shared:
+        for name in columns:
             for key in self.counts[name]:
                 linked.merge(name, first_user.setdefault(key, name))
         groups = defaultdict(list)
-        for name in shared:
+        for name in columns:
             groups[linked[name]].append(name)
-        return sorted((g for g in groups.values() if len(g) > 1), key=len, reverse=True)
+        return sorted(groups.values(), key=len, reverse=True)

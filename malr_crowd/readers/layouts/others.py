@@ -6,7 +6,6 @@ import numpy as np
 
 from malr_crowd.readers import cells, records
 from malr_crowd.readers.layouts.columns import MOST_CLASS_COLUMNS, Table
-from malr_crowd.readers.layouts.propose import numbers
 from malr_crowd.readers.names import header_key, with_role
 from malr_utils.messages import listing
 
@@ -19,7 +18,7 @@ def refuse_other_tables(t: Table) -> None:
     if t.n + 1 == t.frame.shape[1] > 2 and {*t.frame.iloc[:, 0]} == {*t.frame.columns[1:]}:
         raise ValueError("This is a square table, such as a confusion matrix, not one of answers.")
     columns = [name for name in t.unknown[:MOST_CLASS_COLUMNS] if name not in t.row_names]
-    shares = numbers(t, [name for name in columns if cells.is_numeric(t.frame[name])])
+    shares = t.table_of_numbers([name for name in columns if cells.is_numeric(t.frame[name])])
     may_be_shares = (
         shares.shape[1] > 1 and t.request.layout in (None, "counts") and not t.annotators
     )

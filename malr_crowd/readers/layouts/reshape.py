@@ -1,15 +1,14 @@
 """Each layout as a long table, once the part that each column plays is known."""
 
 import re
-from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
 from malr_crowd.readers import cells, names, records
 from malr_crowd.readers.layouts.reading import Reading
-from malr_crowd.readers.names import Names, header_key, loose_key
-from malr_crowd.readers.request import FILE, WHEN, WHY, Long, Request
+from malr_crowd.readers.names import header_key, loose_key
+from malr_crowd.readers.request import FILE, ROW, WHEN, WHY, Long, Request
 from malr_utils.messages import listing
 
 MAX_VOTES = 20_000_000
@@ -34,12 +33,12 @@ def to_long(frame: pd.DataFrame, request: Request, reading: Reading) -> Long:
     if len(columns) > 1:
         where += ", among others,"
     if reading.layout in ("long", "one-hot"):
-        frame = _only_question(frame, request.question, columns, used)
         table = _long(frame, reading)
         spent = {*used, FILE, WHY, WHEN} - {*names.with_role(items, "content"), request.text}
         about = frame.drop(columns=[*spent & {*frame}])
-        about = about.iloc[np.arange(len(table)) % len(frame)] if len(table) > len(frame) else about
-        return Long(table, about.set_axis(table["item"]), where)
+        table[ROW] = np.arange(len(table))
+        about = about.iloc[table[ROW] % len(frame)] if len(table) > len(frame) else about
+        return Long(table, about.set_axis(table["item"]), where, items)
 
     rows = pd.RangeIndex(1, len(frame) + 1) if request.rows is None else request.rows
     own = names.listed(who) if reading.layout == "transposed" else items
@@ -50,10 +49,11 @@ def to_long(frame: pd.DataFrame, request: Request, reading: Reading) -> Long:
     empty_cells = len(frame) * len(columns) - len(table) if is_grid else None
     if reading.layout == "transposed":
         table = table.rename(columns={"item": "annotator", "annotator": "item"})
-        table[WHY] = frame[WHY].reindex(table.index) if WHY in frame else None
-        return Long(table, pd.DataFrame(), where, None, empty_cells)
+        notes = {ours: frame[ours].reindex(table.index) for ours in (WHY, WHEN) if ours in frame}
+        return Long(table.assign(**notes), pd.DataFrame(), where, (), None, empty_cells)
+    table[ROW] = frame.index.get_indexer(table.index)
     about = frame.drop(columns=[*columns, *names.with_role(items, "item", "id")]).set_axis(name)
-    return Long(table, about, where, None if items else rows, empty_cells)
+    return Long(table, about, where, items, None if items else rows, empty_cells)
 
 
 def _long(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -102,18 +102,6 @@ def _lists(frame: pd.DataFrame, item: pd.Categorical) -> pd.DataFrame:
     if (uneven := sizes.nunique(axis=1) > 1).any():
         raise ValueError(f"In row {uneven.idxmax()}, {listing(frame)} differ in length.")
     return table.assign(item=item).explode([*table])
-
-
-def _only_question(
-    frame: pd.DataFrame, question: str | None, labels: Names, used: set[Hashable]
-) -> pd.DataFrame:
-    """The question is the label's header, or else a value in a column of questions."""
-    if question is None or names.matching_columns(labels, question):
-        return frame
-    for name in (name for name in frame if name not in used):
-        if found := names.matching_columns(frame[name].dropna().unique(), question):
-            return frame[frame[name].isin(found)]
-    raise ValueError(f"No column and no cell is the question {question!r}: see {listing(frame)}.")
 
 
 def as_counts(column: pd.Series) -> np.ndarray:

@@ -68,6 +68,14 @@ def read(platform: Platform, frame: pd.DataFrame, request: Request) -> Long:
     return replace(found, about=about.set_axis(found.about.index))
 
 
+def asks_a_question(platform: Platform, frame: pd.DataFrame) -> bool:
+    """Whether any answers choose a class for the whole item."""
+    t, items, fields = Table(frame, Request()), platform.item(frame), platform.fields(frame)
+    found = [c for c in platform.answers(frame) if c not in fields or t.varies_within(c, *items)]
+    found = [name for name in found if (frame[name].dropna() != "[]").any()]
+    return any(not (_not_read(t, name, items or [name]) or _is_remark(t, name)) for name in found)
+
+
 def _questions(platform: Platform, t: Table, items: Names) -> list:
     """One question; or several that are pooled, each as a part of the item."""
     frame, request, fields = t.frame, t.request, platform.fields(t.frame)

@@ -8,7 +8,7 @@ import pandas as pd
 from malr_crowd.readers import names
 from malr_crowd.readers.platforms import label_studio, turk, unpack
 from malr_crowd.readers.platforms.unpack import ITEM, Columns, first, like, naming_inputs
-from malr_crowd.readers.request import FILE, WHY, Request
+from malr_crowd.readers.request import FILE, WHEN, WHY, Request
 
 ANSWERS, FIELDS = like(r"(answer|output)[.:].*"), like(r"(input|data)[.:].*")
 ROUND = ("n_more", "answered_by", "ask")  # with `item` and `text`, the columns of next_round.csv
@@ -25,6 +25,7 @@ class Platform:
     answers: Columns = ANSWERS  # the columns that may be questions
     fields: Columns = FIELDS  # those that may describe the item
     unpack: Callable[[pd.DataFrame, Request], pd.DataFrame] = lambda frame, request: frame
+    has_spans: bool = False  # whether its records may hold spans of text
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,18 @@ def _is_form(frame: pd.DataFrame) -> bool:
 _STUDIO = like(r"(?!(id|annotator|annotation_id|(cre|upd)ated_at|lead_time|agreement|history)$).*")
 _UNIT = like(r"(?!_|orig_|.*_gold(_reason)?$).*")
 FORM_TIME = "Timestamp|Zeitstempel|Horodateur|Marca temporal|Carimbo de data/hora|Tijdstempel"
+DOCCANO = Platform(
+    "doccano",
+    unpack.is_doccano,
+    item=first("id", *unpack.DOCCANO_CONTENT),
+    annotator=first(FILE),
+    answers=unpack.doccano_answers,
+    fields=like("|".join([*unpack.DOCCANO_CONTENT, "item", "n_more"])),
+    unpack=unpack.doccano,
+    has_spans=True,
+)
 PLATFORMS = (
-    Platform("Label Studio", label_studio.matches, unpack=label_studio.unpack),
+    Platform("Label Studio", label_studio.matches, unpack=label_studio.unpack, has_spans=True),
     Platform(
         "Mechanical Turk", turk.matches, _turk_item, names.annotator_columns, unpack=turk.unpack
     ),
@@ -92,9 +103,12 @@ PLATFORMS = (
             has("id", "annotator", "annotation_id")(frame)
             and ("item" not in frame or ROUND[0] in frame)
         ),
-        answers=lambda frame: [name for name in _STUDIO(frame) if name != "was_cancelled"],
+        answers=lambda frame: [
+            c for c in _STUDIO(frame) if c not in ("was_cancelled", *FIELDS(frame))
+        ],
         fields=_STUDIO,
         unpack=label_studio.unpack_flat,
+        has_spans=True,
     ),
     Platform(
         "Prodigy",
@@ -103,6 +117,7 @@ PLATFORMS = (
         annotator=first("_annotator_id", "_session_id", FILE),
         fields=like("text|image|audio|item|n_more"),
         unpack=unpack.prodigy,
+        has_spans=True,
     ),
     Platform(
         "CrowdFlower",
@@ -121,15 +136,7 @@ PLATFORMS = (
         unpack=unpack.zooniverse,
     ),
     Platform("Argilla", unpack.is_argilla, unpack=unpack.argilla),
-    Platform(
-        "doccano",
-        unpack.is_doccano,
-        item=first("id", *unpack.DOCCANO_CONTENT),
-        annotator=first(FILE),
-        answers=like("|".join(unpack.DOCCANO_QUESTIONS)),
-        fields=like("|".join([*unpack.DOCCANO_CONTENT, "item", "n_more"])),
-        unpack=unpack.doccano,
-    ),
+    DOCCANO,
 )
 SURVEYS = (
     Survey(
@@ -140,10 +147,16 @@ SURVEYS = (
             + like(
                 r"(Start|End|Recorded)Date|Status|IPAddress|Progress|Duration.*|Finished|Response(Id|Set)"
                 r"|Recipient.*|External(Data)?Reference|Location.*|DistributionChannel|UserLanguage"
-                r"|Q_.*|SC\d+|.*_(TEXT|DO(_.*)?|(First|Last) Click|Page Submit|Click Count)"
+                r"|(?-i:Q_[A-Z]\w+|SC\d+|.*_(TEXT|DO(_.*)?))"
+                r"|.*_((First|Last) Click|Page Submit|Click Count)"
             )(frame)
         ),
         unpack=unpack.qualtrics,
     ),
-    Survey("Google Forms", _is_form, like(rf"{FORM_TIME}|(Total )?Score|.*\[(Score|Feedback)\]")),
+    Survey(
+        "Google Forms",
+        _is_form,
+        own=like(rf"{FORM_TIME}|Email Address|(Total )?Score|.*\[(Score|Feedback)\]"),
+        unpack=lambda frame: frame.assign(**{WHEN: frame[like(FORM_TIME)(frame)[0]]}),
+    ),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from malr_crowd.readers import records
+from malr_crowd.readers import cells, records
 from malr_crowd.readers.platforms.unpack import PART, first
 from malr_crowd.readers.request import FILE, WHEN, WHY, Request
 
@@ -46,7 +46,16 @@ def unpack_flat(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
 
     columns = [name for name in frame if records.first_nested(frame[name]) is not None]
     labels = {name: frame[name].map(label).map(records.as_text) for name in columns}
-    return _without_prefixes(frame.assign(**labels))
+    request.notes.append(
+        "Label Studio's CSV and JSON-MIN do not say which annotations are ground truth or were "
+        "rejected, so all count. Its JSON export does."
+    )
+    # Here a task's data and its results are columns alike. A result's spans have a list of labels.
+    spans = [name for name in columns if cells.holds_spans(frame[name])]
+    results = [name for name in spans if "labels" in records.first_nested(frame[name])[0]]
+    results = [c for c in results if frame.groupby("id")[c].nunique().max() > 1] or results
+    frame = frame.assign(**labels, **{WHEN: frame.get("updated_at")})
+    return _without_prefixes(frame.rename(columns={c: f"data.{c}" for c in {*spans} - {*results}}))
 
 
 def _without_prefixes(frame: pd.DataFrame) -> pd.DataFrame:
@@ -56,8 +65,8 @@ def _without_prefixes(frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _has_results(cells: Iterable) -> bool:
-    return any(re.search("""["'](result|completed_by)["']""", str(cell)) for cell in cells)
+def _has_results(found: Iterable) -> bool:
+    return any(re.search("""["'](result|completed_by)["']""", str(cell)) for cell in found)
 
 
 def _table(tasks: Iterable[dict]) -> pd.DataFrame:
@@ -88,7 +97,8 @@ def _rows(task: dict) -> Iterator[dict]:
             if result.get("type") == "textarea":
                 question += ".typed"
             values = parts.setdefault(result.get("item_index"), {}).setdefault(question, [])
-            values.append(result.get("value") or result)
+            value = result.get("value") or result
+            values.append(value | {"to_name": result.get("to_name")} if "start" in value else value)
         for part, said in parts.items() or [(None, {})]:
             answers = {question: _label(values) for question, values in said.items()}
             yield row | answers if part is None else row | answers | {PART: part}

@@ -36,7 +36,15 @@ def naming_inputs(frame: pd.DataFrame, inputs: list) -> list:
 
 
 def is_prodigy(frame: pd.DataFrame) -> bool:
-    marks = {"_input_hash", "_task_hash", "_session_id", "_annotator_id", "accept"}
+    marks = {
+        "_input_hash",
+        "_task_hash",
+        "_session_id",
+        "_annotator_id",
+        "accept",
+        "spans",
+        "_view_id",
+    }
     return "answer" in frame and bool(marks & {*frame}) and "accept" in {*frame["answer"]}
 
 
@@ -50,21 +58,19 @@ def prodigy(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
         item = ["_task_hash"]
     if "id" in frame and t.groups("id", *item) == t.groups("id") == t.groups(*item):
         item = ["id"]
-    why = {"ignore": "skipped"}
     manual = like("spans|audio_spans|relations|user_input|transcript")(frame)
+    if {"classification", "choice"} & {*frame.get("_view_id", ())}:  # there spans are only shown
+        manual = []
+    answers = {f"{c}.typed" if c in ("user_input", "transcript") else c: frame[c] for c in manual}
+    why = {"ignore": "skipped"} | ({"reject": "rejected"} if manual or "accept" in frame else {})
     if "accept" in frame:
-        why["reject"] = "rejected"
         is_multiple = any(len(nested(cell) or ()) > 1 for cell in frame["accept"].unique())
         is_multiple |= any("multiple" in str(cell) for cell in frame.get("config", ()))
         none = cells.NO_TICK if is_multiple else None
-        answers = {"accept": frame["accept"].mask(frame["accept"] == "[]", none)}
-    elif manual and "classification" not in {*frame.get("_view_id", ())}:
-        answers = {
-            f"{c}.typed" if c in ("user_input", "transcript") else c: frame[c] for c in manual
-        }
-    elif "label" in frame and t.groups("label") > 1:  # a yes-or-no question for each
+        answers["accept"] = frame["accept"].mask(frame["accept"] == "[]", none)
+    elif not manual and "label" in frame and t.groups("label") > 1:  # a yes-or-no question for each
         answers = {c: verdict.where(frame["label"] == c) for c in frame["label"].dropna().unique()}
-    else:
+    elif not manual:
         answers = {"answer": verdict}
     answers = {f"answer.{question}": column for question, column in answers.items()}
     ours = {ITEM: frame[item[0]]} if item else {}
@@ -141,6 +147,13 @@ def _are_responses(value: object) -> bool:
 
 def argilla(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     """A row for each record and user. Only what was submitted counts."""
+    if "fields" in frame and "status" not in str(
+        first_nested(frame.get("responses", frame["fields"]))
+    ):
+        request.notes.append(
+            "This export of Argilla does not say which answers are drafts or discarded, so all "
+            "count. Its flattened export, to_list(flatten=True), does."
+        )
     rows = []
     for number, record in enumerate(frame.to_dict("records"), 1):
         fields = nested(record.get("fields")) or {k: v for k, v in record.items() if "." not in k}
@@ -198,9 +211,21 @@ def _repeats(labels: list) -> bool:
     return len({*map(str, labels)}) < len(labels)
 
 
+def doccano_answers(frame: pd.DataFrame) -> list:
+    """In a project with relations the spans are `entities`, and a `label` was imported."""
+    if "entities" in frame and "relations" in frame:
+        return ["entities"]
+    others = [
+        c
+        for c in like("spans|annotations")(frame)
+        if first_nested(frame[c]) is None or cells.holds_spans(frame[c])
+    ]
+    return like("|".join(DOCCANO_QUESTIONS))(frame) + others
+
+
 def doccano(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     """If a list holds a label twice, it holds everyone's, and the annotators have no names."""
-    name = first(*DOCCANO_QUESTIONS)(frame)[0]
+    name = doccano_answers(frame)[0]
     is_json = frame[name].astype(str).str.startswith("[").any()
     lists = frame[name].map(nested if is_json else lambda c: str(c).split("#"), na_action="ignore")
     if not cells.not_read(frame[name]) and any(map(_repeats, lists.dropna())):
@@ -212,6 +237,10 @@ def qualtrics(frame: pd.DataFrame) -> pd.DataFrame:
     """Without the row of the questions' wording. Previews and spam do not count."""
     if (dates := like(".*Date")(frame)) and "date" in str(frame[dates[0]].iloc[0]).lower():
         frame = frame.iloc[1:]
-    voiding = {"1": "preview", "survey preview": "preview", "8": "spam", "spam": "spam"}
+    voiding = dict.fromkeys(["1", "survey preview", "17", "offline survey preview"], "preview")
+    voiding |= dict.fromkeys(
+        ["8", "spam", "9", "survey preview spam", "12", "imported spam"], "spam"
+    )
+    voiding |= dict.fromkeys(["2", "survey test"], "test")
     status = frame.get("Status", pd.Series(index=frame.index)).map(names.loose_key)
     return frame.assign(**{WHY: status.map(voiding)})

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from malr_crowd.readers.files import file_names
-from malr_crowd.readers.spans.offsets import Annotation, Mark
-from malr_crowd.readers.spans.tools import NOT_READ
+from malr_crowd.readers.spans.offsets import NOT_READ, Annotation, Mark
 from malr_crowd.readers.text import find_encoding, read_text
 
 TEXT_BOUND = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*) *(?:\t(.*))?")

@@ -1,30 +1,25 @@
 """Tell files of spans from other files, and join them into one corpus."""
 
-import csv
-import io
-import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
+from malr_crowd.readers import platforms
 from malr_crowd.readers.files import file_names
+from malr_crowd.readers.platforms.known import DOCCANO
 from malr_crowd.readers.spans import brat
 from malr_crowd.readers.spans.corpus import Corpus, Span
+from malr_crowd.readers.spans.exports import Export
 from malr_crowd.readers.spans.joining import check_same_texts, joined
-from malr_crowd.readers.spans.offsets import Annotation, located
-from malr_crowd.readers.spans.tools import TOOLS, Fields, Record, Tool, is_span_list
-from malr_crowd.readers.text import find_encoding, read_text
+from malr_crowd.readers.spans.offsets import UTF16, Annotation, located
 from malr_utils.messages import listing
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv")
-SNIFFED_CHARACTERS, SNIFFED_RECORDS = 2**23, 2_000
-BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-# With no session name, Prodigy calls the annotator by the time at which it was started.
-SESSION_TIME = re.compile(r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
+SNIFFED_BYTES, AN_OFFSET = 2**23, re.compile(rb'"start(_offset)?"+\s*:|\[\s*\[\s*\d+\s*,\s*\d')
+UNLIKELY = 0.001  # the chance of so many documents in a row without an entity
 
 Source = str | os.PathLike
 
@@ -58,9 +53,10 @@ def read_spans(
     files = [file for path in exports for file in _exports_in(path)]
     read = {file: _read_export(file, text, encoding, notes, tally) for file in files}
     _name_annotators(list(read.values()), file_names(files))
-    for file, (tool, annotations) in read.items():
-        work += zip(annotations, located(annotations, tool.counting, str(file), tally), strict=True)
-        unsure |= {a.annotator for a in annotations if tool.lists_unseen}
+    for file, (is_doccano, annotations) in read.items():
+        usual = (UTF16,) if is_doccano else ()  # it stores JavaScript's offsets
+        work += zip(annotations, located(annotations, usual, str(file), tally), strict=True)
+        unsure |= {a.annotator for a in annotations if is_doccano}
 
     work = _only_seen(work, unsure, skip_empty, notes, tally)
     if not work:
@@ -68,32 +64,22 @@ def read_spans(
     documents = joined(work, notes, tally)
     annotators = list(dict.fromkeys(annotation.annotator for annotation, _ in work))
     notes += [f"{what}: {n:,}." for what, n in tally.items() if n]
-    return Corpus(documents, sorted(annotators), tuple(notes))
+    return Corpus(documents, sorted(annotators), tuple(dict.fromkeys(notes)))
 
 
 def looks_like_spans(path: Path, encoding: str | None = None) -> bool:
-    """By the first records. A file that also answers a question about each text is a table."""
+    """A file that also answers a question about each text is a table."""
     if brat.files_in(path):
         return True
     if path.is_dir():
         return any(looks_like_spans(file, encoding) for file in _exports_in(path))
-    if path.suffix.lower() not in SUFFIXES:
-        return False
-    records: list[Record] = []
-    with suppress(ValueError, LookupError, AttributeError, TypeError, csv.Error):
-        with suppress(ValueError), path.open(encoding=encoding or find_encoding(path, [])) as file:
-            head = file.read(SNIFFED_CHARACTERS)  # which may cut the last record short
-            records.extend(islice(_records(head, path), SNIFFED_RECORDS))
-        tool = _tool(records, path)
-        return any(map(_holds_spans, records)) and not any(map(tool.asks_question, records))
+    with path.open("rb") as file:  # a large table is spared a second parsing
+        head = file.read(SNIFFED_BYTES).replace(b"\0", b"")
+    if path.suffix.lower() in SUFFIXES and AN_OFFSET.search(head):
+        with suppress(ValueError):
+            export = Export.of(path, encoding, [])
+            return bool(export.span_columns) and not platforms.asks_a_question(*export)
     return False
-
-
-def _holds_spans(record: Record) -> bool:
-    if not isinstance(record.get("data"), dict):
-        return any(map(is_span_list, record.values()))
-    annotations = record.get("annotations") or record.get("completions") or ()
-    return any(is_span_list([r.get("value")]) for a in annotations for r in a.get("result") or ())
 
 
 def _exports_in(path: Path) -> list[Path]:
@@ -107,71 +93,31 @@ def _exports_in(path: Path) -> list[Path]:
     return own or below
 
 
-def _records(content: str, path: Path) -> Iterator[Record]:
-    """The objects of a JSON list or of JSON Lines, or a CSV's rows with their JSON unpacked."""
-    if path.suffix.lower() == ".csv":
-        csv.field_size_limit(2**30)
-        for row in csv.DictReader(io.StringIO(content.lstrip("\ufeff")), restval=""):
-            yield {k: json.loads(v) if str(v).startswith('[{"') else v for k, v in row.items()}
-        return
-    decoder, at = json.JSONDecoder(), 0
-    while (at := BETWEEN_RECORDS.match(content, at).end()) < len(content):  # type: ignore[union-attr]
-        record, at = decoder.raw_decode(content, at)
-        if not isinstance(record, dict):
-            raise ValueError("it is not a list of objects")
-        yield record
-
-
-def _tool(records: list[Record], path: Path) -> Tool:
-    for tool in TOOLS:
-        if any(map(tool.wrote, records[:SNIFFED_RECORDS])):
-            return tool
-    raise ValueError(f"{path} has no spans as brat, doccano, Label Studio or Prodigy save them.")
-
-
 def _read_export(
     path: Path, field: str | None, encoding: str | None, notes: list[str], tally: Counter[str]
-) -> tuple[Tool, list[Annotation]]:
-    content = read_text(path, encoding, notes)
+) -> tuple[bool, list[Annotation]]:
+    """Whether it is doccano's, and its annotations."""
+    export = Export.of(path, encoding, notes)
     try:
-        records = list(_records(content, path))
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path} cannot be read as spans: {error}.") from None
-    if not records:
-        raise ValueError(f"{path} is empty.")
-    tool, annotations, where = _tool(records, path), [], ""
-    try:
-        fields: Fields = {None: field} if field else tool.find_fields(records)
-        for number, record in enumerate(records, 1):
-            where = f", document {str(record.get('id', number))!r}"
-            for annotation in tool.read(record, fields, tally):
-                if not isinstance(annotation.text, str):
-                    raise ValueError("its text is no string")
-                annotation.name = annotation.name or str(number)
-                annotation.key = annotation.name if annotation.key in (None, "") else annotation.key
-                annotations.append(annotation)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"{path} ({tool.name}){where}: {cause}.") from None
-    return tool, annotations
+        return export.platform is DOCCANO, list(export.annotations(field, tally))
+    except ValueError as error:
+        raise ValueError(f"{path} ({export.platform.name}): {error}.") from None
 
 
-def _name_annotators(files: list[tuple[Tool, list[Annotation]]], names: list[str]) -> None:
+def _name_annotators(files: list[tuple[bool, list[Annotation]]], names: list[str]) -> None:
     """A file is one annotator's if it names nobody, or if its names only repeat another file's.
 
     So it is when each person ran their own tool as "user 1", and when doccano copies metadata.
     """
-    done = [{(a.annotator, a.text) for a in annotations} for _, annotations in files]
+    done = [{(a.annotator, a.text or a.key) for a in annotations} for _, annotations in files]
     repeats = sum(map(len, done)) > len(set().union(*done))
     users = [{annotator for annotator, _ in own} for own in done]
     is_solo = all(len(own) <= 1 for own in users)
-    for (tool, annotations), own, name in zip(files, users, names, strict=True):
-        by_file = repeats and (is_solo or tool.name == "doccano")
+    for (is_doccano, annotations), own, name in zip(files, users, names, strict=True):
         if len(own) > 1:  # early doccano names nobody on a document without spans
             annotations[:] = [a for a in annotations if a.annotator or a.marks]
-        is_timed = len(files) > 1 and all(map(SESSION_TIME.fullmatch, own))
         for annotation in annotations:
-            if by_file or is_timed or not annotation.annotator:
+            if (repeats and (is_solo or is_doccano)) or not annotation.annotator:
                 annotation.annotator = name
 
 
@@ -191,6 +137,15 @@ def _only_seen(
         work = [
             (annotation, spans) for annotation, spans in work if annotation.annotator not in idle
         ]
+    marked = {a.text for a, spans in work if spans}
+    for who in sorted(unsure):
+        own = [pair for pair in work if pair[0].annotator == who]
+        n_done = max((n for n, (_, spans) in enumerate(own, 1) if spans), default=0)
+        empty_share = 1 - sum(bool(spans) for _, spans in own) / (n_done + 2)
+        if n_done and empty_share ** (len(own) - n_done) < UNLIKELY:
+            unopened = {id(a) for a, _ in own[n_done:] if a.text in marked}
+            work = [pair for pair in work if id(pair[0]) not in unopened]
+            tally[f"Documents after {who!r} stopped marking, counted as not seen"] += len(unopened)
     n_empty = sum(not spans and annotation.annotator in unsure for annotation, spans in work)
     tally["Empty annotations, counted as seen (--skip-empty if they were never opened)"] += n_empty
     return work

@@ -1,18 +1,13 @@
 """Find the same document in different annotators' work: by its text, as ids differ by tool."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable
+from unicodedata import normalize
+
+import numpy as np
 
 from malr_crowd.readers.spans.corpus import Document, Span
-from malr_crowd.readers.spans.offsets import (
-    BOM,
-    CRLF,
-    Annotation,
-    Mark,
-    recounted,
-    units_before,
-)
+from malr_crowd.readers.spans.offsets import BOM, CRLF, Annotation, units_before
 
 
 def joined(
@@ -58,16 +53,21 @@ def check_same_texts(annotations: list[Annotation]) -> None:
 
 
 def _plain(text: str | None) -> str | None:
-    return text and text.replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
+    return text and normalize("NFD", text).replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
 
 
 def _moved(spans: list[Span], text: str | None, copy: str | None) -> list[Span]:
-    """The spans in a copy of their text that has other line ends."""
-    if text == copy or text is None:
+    """The spans in a copy of their text that stores line ends or accents otherwise."""
+    if text == copy or text is None or copy is None:
         return spans
-    units = units_before(text, (CRLF, BOM))
-    marks = [Mark([(units[a], units[b]) for a, b in span.parts], span.type) for span in spans]
-    return [Span.of(mark.parts, mark.type) for mark in recounted(marks, copy, (CRLF, BOM))]
+    place = np.searchsorted(_places(copy), _places(text), "right") - 1
+    return [Span.of([(int(place[a]), int(place[b])) for a, b in s.parts], s.type) for s in spans]
+
+
+def _places(text: str) -> np.ndarray:
+    """For each position in the text, and its end: that position in `_plain(text)`."""
+    marks = np.cumsum([0, *(len(normalize("NFD", letter)) - 1 for letter in text)])
+    return units_before(text, (CRLF, BOM)) + marks
 
 
 def _spellings(spans: list[Span], notes: list[str]) -> dict[str, str]:
@@ -76,7 +76,7 @@ def _spellings(spans: list[Span], notes: list[str]) -> dict[str, str]:
     usual: dict[str, str] = {}
     spelling = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        plain = " ".join(unicodedata.normalize("NFC", name).split()) or "entity"
+        plain = " ".join(normalize("NFC", name).split()) or "entity"
         spelling[name] = usual.setdefault(plain.casefold(), plain)
         if spelling[name] != name:
             notes.append(f"Read the type {name!r} as {spelling[name]!r}.")

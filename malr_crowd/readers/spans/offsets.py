@@ -18,6 +18,9 @@ QUIRKS = {
     CRLF: (re.compile("(?<=\r)\n"), 0),
     BOM: (re.compile("^\ufeff"), 0),
 }
+LETTER = r"[^\W\u0e00-\u0eff\u3040-\u9fff]"  # not Thai, Japanese or Chinese, which have no spaces
+IN_A_WORD = re.compile(f"(?<={LETTER}){LETTER}")
+NOT_READ = "Relations, attributes and notes, which are not read"
 Counting = tuple[str, ...]  # of quirks; () is Python's way
 COUNTINGS: list[Counting] = [c for n in range(len(QUIRKS) + 1) for c in combinations(QUIRKS, n)]
 
@@ -100,8 +103,8 @@ def _cuts(annotation: Annotation, counting: Counting) -> int:
             if not 0 <= start < end <= len(text):
                 n += 2
                 continue
-            n += text[start].isspace() or (start > 0 and text[start - 1 : start + 1].isalnum())
-            n += text[end - 1].isspace() or (end < len(text) and text[end - 1 : end + 1].isalnum())
+            n += text[start].isspace() or bool(IN_A_WORD.match(text, start))
+            n += text[end - 1].isspace() or bool(IN_A_WORD.match(text, end))
     return n
 
 

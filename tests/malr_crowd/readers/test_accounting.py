@@ -201,7 +201,7 @@ def test_several_lists_of_records(save):
 def test_columns_named_as_annotators_are_suggested_first():
     frame = WIDE.set_axis(["text", "annotator1", "annotator2", "annotator3"], axis=1)
     frame = frame.assign(topic=["a", "b", "c"] * 4, source=np.repeat([*"wxyz"], 3))
-    assert first_suggestion(frame, "Cannot tell").annotators.tolist()[:3] == [*frame][1:4]
+    assert first_suggestion(frame, "more than one way").annotators.tolist()[:3] == [*frame][1:4]
 
 
 def workbook(path, rows, *merged):

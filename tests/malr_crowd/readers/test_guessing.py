@@ -75,16 +75,18 @@ def test_asked(save, name):
     assert_same_votes(read_answers(save(ASKED[name]), **error.value.readings[0][1]))
 
 
-@pytest.mark.parametrize("how", ["majority", "mean", "unanimity"])
-def test_a_function_of_the_others_is_asked_about(save, how):
+def test_a_summary_among_the_annotators_is_named(save):
     cells = pd.DataFrame(np.random.default_rng(0).random((60, 5)) < 0.8, columns=[*PEOPLE, "ed"])
     cells = (cells ^ (cells.index % 2 == 0)[:, None]).astype(int)
     mean = cells.mean(axis=1)
-    derived = {"majority": mean.round(), "mean": mean, "unanimity": (mean % 1 == 0).astype(int)}
-    path = save(cells.assign(extra=derived[how]))
-    with pytest.raises(Unclear, match="'extra'") as error:
-        read_answers(path)
-    assert {"layout": "wide", "columns": "ann:ed"} in [flags for _, flags in error.value.readings]
+    notes = read_answers(save(cells.assign(extra=mean.round()))).notes
+    assert "'extra' always sides with the majority" in notes[-1]
+    numbered = cells.set_axis([f"rater{n}" for n in range(5)], axis=1)
+    for table in cells.assign(extra=mean), numbered.assign(extra=mean.round()):
+        with pytest.raises(Unclear, match="Is 'extra' an annotator") as error:
+            read_answers(save(table))
+        offered = (read_answers(save(table), **flags) for _, flags in error.value.readings)
+        assert {len(answers.annotators) for answers in offered} == {5, 6}
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_a_function_of_the_others_is_asked_about(save, how):
     ids=["like ids", "no label shared", "one answer"],
 )
 def test_few_answers_among_many_classes_are_not_set_aside(save, text):
-    with pytest.raises(Unclear, match="may be an annotator's") as error:
+    with pytest.raises(Unclear, match="Is 'Ka' an annotator") as error:
         read_answers(save(text))
     answers = read_answers(save(text), **error.value.readings[0][1])
     assert answers.annotators.tolist() == ["Ka", "Ke", "Ki"]
@@ -111,7 +113,7 @@ def test_rankings_are_not_counts_though_they_have_one_total(save):
 
 def test_a_column_of_questions_is_not_taken_for_repeats(save):
     path = save(pd.concat([LONG.assign(aspect="pet"), LONG.assign(aspect="size", label="big")]))
-    with pytest.raises(Unclear, match="answers an item once"):
+    with pytest.raises(Unclear, match="answer an item more than once"):
         read_answers(path)
     assert_same_votes(read_answers(path, question="pet"))
 

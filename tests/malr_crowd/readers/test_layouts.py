@@ -15,7 +15,7 @@ PEOPLE = [["ann", "bo", "cy", "di", "ed", "flo"], [f"rater{n}" for n in range(6)
 ITEMS = ["{}", "p{:02}", "photo{}.jpg"]
 
 
-def crowd(rng):
+def crowd(rng, right=None):
     """One answer a row, and columns that describe the items."""
 
     def pick(options):
@@ -25,7 +25,8 @@ def crowd(rng):
     items = [*map(pick(ITEMS).format, range(101, 101 + rng.integers(15, 40)))]
     truth = rng.choice(classes, len(items))
     shape = len(items), len(people)
-    is_right = rng.random(shape) < rng.uniform(0.4, 0.9, len(people))
+    luck, skill = rng.random(shape), rng.uniform(0.4, 0.9, len(people))
+    is_right = luck < (skill if right is None else right)
     wide = pd.DataFrame(
         np.where(is_right, truth[:, None], rng.choice(classes, shape)), items, people
     )
@@ -43,9 +44,9 @@ def crowd(rng):
     return long, wide, about, pick
 
 
-def write(layout, rng):
+def write(layout, rng, right=None):
     """A table in that layout, and the answers that it holds."""
-    long, wide, about, pick = crowd(rng)
+    long, wide, about, pick = crowd(rng, right)
     item, who = pick(["item", "id", "photo_id", "thing"]), pick(["worker", "rater_id", "who"])
     label = pick(["label", "rating", "said"])
     if layout in ("long", "one-hot"):
@@ -105,3 +106,34 @@ def test_no_silent_misread(tmp_path, layout):
         outcomes[seed] = outcome(tmp_path / "answers.csv", expected)
     assert {seed: o for seed, o in outcomes.items() if o not in ("right", "asked")} == {}
     assert "right" in outcomes.values()
+
+
+LEVELS = [0, 0.5, 0.7, 0.9, 0.97, 1]  # the chance that an answer copies the truth
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_reading_does_not_depend_on_agreement(tmp_path, layout):
+    for seed in range(8):
+        outcomes = set()
+        for right in LEVELS:
+            table, expected = write(layout, np.random.default_rng(seed), right)
+            table.to_csv(tmp_path / "answers.csv", index=False)
+            outcomes.add(outcome(tmp_path / "answers.csv", expected))
+        assert outcomes in ({"right"}, {"asked"}), seed
+
+
+@pytest.mark.parametrize(("n_raters", "n_items", "K"), [(3, 6, 2), (5, 10, 3), (8, 20, 5)])
+def test_a_form_is_read_alike_at_any_agreement(n_raters, n_items, K):
+    rng, words = np.random.default_rng(K), np.array(["calm", "tense", "dull", "odd", "warm"])
+    for right in LEVELS * 3:
+        shape = n_raters, n_items
+        said = np.where(
+            rng.random(shape) < right, rng.integers(K, size=n_items), rng.integers(K, size=shape)
+        )
+        form = pd.DataFrame(
+            words[said], columns=[f"How is line {n} of it?" for n in range(n_items)]
+        )
+        answers = read_answers(
+            form.assign(Timestamp=[f"2026/03/0{n + 1}" for n in range(n_raters)])
+        )
+        assert (len(answers), answers.n_answers) == (n_items, said.size)

@@ -283,7 +283,7 @@ def test_qualtrics_with_other_questions_and_a_preview(save):
         for who in PEOPLE
     ]
     path = save("survey.csv", [*rows, rows[0] | {"ResponseId": "me", "Status": 1}])
-    with pytest.raises(ValueError, match="of one kind") as error:
+    with pytest.raises(ValueError, match="other questions") as error:
         read_answers(path)
     answers = read_answers(path, **error.value.readings[0][1])
     assert (answers.n_answers, answers.left_out) == (18, (("preview", 6),))

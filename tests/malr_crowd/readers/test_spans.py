@@ -134,7 +134,7 @@ def test_an_annotator_field_counts_unless_it_was_copied_into_every_file(tmp_path
 def test_a_file_that_also_asks_a_question_is_a_table(tmp_path):
     annotation = studio_span(3, 5, "Bo")
     assert looks_like_spans(studio(tmp_path, "Hi Bo", annotation))
-    annotation["result"].append({"value": {"choices": ["glad"]}})
+    annotation["result"].append({"from_name": "mood", "value": {"choices": ["glad"]}})
     assert not looks_like_spans(studio(tmp_path, "Hi Bo", annotation))
     assert marked(tmp_path) == [{"1": ["Bo"]}]
 
@@ -142,8 +142,8 @@ def test_a_file_that_also_asks_a_question_is_a_table(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"text": "Hi", "label": [[0, 2, "X"]]}\n{"text": "H', "cannot be read as spans.*line 2"),
-        ('{"id": 4, "label": [[0, 2, "X"]]}', "document '4'.*--text"),
+        ('{"text": "Hi", "label": [[0, 2, "X"]]}\n{"text": "H', "not valid JSON.*line 2"),
+        ('{"id": 4, "label": [[0, 2, "X"]]}', "--text, among 'id', 'label'\\."),
         ('{"text": "Hi", "answer": "accept", "_view_id": "ner"}', "accepts or rejects"),
         ('{"item": 1}', "has no spans"),
     ],

@@ -33,7 +33,7 @@ def test_commas_in_a_lone_column_of_texts_separate_nothing(tmp_path):
     ("text", "message"),
     [
         ("," * 1_000_000, "1,000,001 columns; the limit is 50,000"),
-        ("a," * 40_000 + "\n1" * 6_000, "6,001 rows.*40,001 columns.*200,000,000"),
+        ("a," * 40_000 + "\n1" * 6_000, "40,001 columns, but most rows have few"),
     ],
     ids=["columns", "cells"],
 )

@@ -144,7 +144,7 @@ def test_what_cannot_be_fitted_or_would_be_lost_is_refused(tmp_path, capsys):
     [path] = files.prodigy(tmp_path, {"Bo left": {"a": []}})
     run("fit", path, "--out", tmp_path / "out", status=1)
     run("fit", files.write(tmp_path / "a.ann", "T1\tX 0 2\tBo\n"), "--out", tmp_path, status=1)
-    assert "a.txt beside" in capsys.readouterr().err
+    assert "text of 'a'. Put a .txt beside" in capsys.readouterr().err
     files.write(tmp_path / "consensus.jsonl", "mine")
     run("fit", *files.prodigy(tmp_path, files.made_up()[0]), "--out", tmp_path, status=1)
     assert (tmp_path / "consensus.jsonl").read_text() == "mine"
