@@ -105,9 +105,8 @@ class Export(NamedTuple):
             fit = fit or texts  # then the check of the offsets will say what is wrong
             likely = [c for name in (shown, "text", "data") for c in fit if names.bare(c) == name]
             if not likely and len(fit) != 1:
-                raise ValueError(
-                    f"name the field with the text with --text, among {listing(self.frame.columns.drop(FILE))}"
-                )
+                known = listing(self.frame.columns.drop(FILE))
+                raise ValueError(f"name the field with the text with --text, among {known}")
             fields[shown] = [*likely, *fit][0]
         return fields
 
