@@ -25,9 +25,7 @@ def tried(doubt: Unclear, read: Callable[[Options], Answers]) -> list[Offer]:
         try:
             answers = read(options)
         except Unclear as further:
-            more = [
-                (f"{says}, and {also}", options | flags) for also, flags in further.readings[:2]
-            ]
+            more = [(_both(says, also), options | flags) for also, flags in further.readings[:2]]
             more = [offer for offer in more if offer[1] != options]
             waiting = deque([*more[:1], *waiting, *more[1:]])
         except ValueError:
@@ -42,6 +40,11 @@ def tried(doubt: Unclear, read: Callable[[Options], Answers]) -> list[Offer]:
             result = f"{size(answers)}, {len(answers.classes):,} classes; {in_words(answers, 0)}"
             found.setdefault((*given, result), (f"{says}\n  ({result})", options))
     return [*found.values()]
+
+
+def _both(says: str, also: str) -> str:
+    """A whole reading takes the place of an earlier one."""
+    return also if also[:11] == says[:11] == "each row is" else f"{says}, and {also}"
 
 
 def size(answers: Answers) -> str:

@@ -68,7 +68,8 @@ def _choose(table: Table) -> Reading:
             return found.readings[0]
         if found.readings:
             doubtful.insert(0 if are_people(found.readings[0].columns) else len(doubtful), found)
-            if layout == "long" and table.annotators and len(found.readings) > 1:
+            shared = [r for r in found.readings if r.items and table.is_grid(r.items, r.annotator)]
+            if layout == "long" and table.annotators and len(shared) > 1:
                 break  # a header names the annotator, so only the other roles are open
     if not doubtful:
         how = f"as --layout {table.request.layout}" if table.request.layout else "in any layout"

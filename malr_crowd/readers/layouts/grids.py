@@ -6,13 +6,14 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from malr_crowd.readers import cells, names
-from malr_crowd.readers.layouts.columns import SETTLES, Table, is_described
+from malr_crowd.readers.layouts.columns import FEW_ROWS, SETTLES, Table, is_described
 from malr_crowd.readers.layouts.reading import Found, Reading, by_frequency, one_row_each
 from malr_crowd.readers.names import Names, are_people, has_word, is_like_an_item, role, with_role
 from malr_utils.messages import listing
 
 FEW_LABELS, FEW_ITEMS = 3, 30  # on so few items, annotators may share no label by chance
 ABOUT_THE_FORM = r"timestamp|time|date|e?mail|ip|status|progress|finished|duration|consent"
+A_JUDGE = rf".*({names.PERSON}).*|expert|human|model|llm|.*gpt.*|claude|llama|gemini|mistral"
 A_PERSON = r"name|who|person|student|e?mail"
 
 
@@ -102,7 +103,7 @@ def _strays(t: Table, columns: Names, group: Names) -> list[Hashable]:
 def _odd_ones(t: Table, columns: Names) -> list[Hashable]:
     """A first or last column beside rater1, rater2, …, or one of fractions beside whole numbers."""
     for is_usual in (
-        lambda name: names.in_series(name, columns) or are_people([name]),
+        lambda name: names.in_series(name, columns) or has_word(name, A_JUDGE),
         lambda name: not (t.numbers(name) % 1).any(),
     ):
         odd = [name for name in columns[: cells.SAMPLE_COLUMNS] if not is_usual(name)]
@@ -182,7 +183,9 @@ def _items(t: Table, columns: Names) -> list[Hashable]:
     foreign, items = t.vocabulary(*columns).foreign, {*filter(is_like_an_item, columns)}
     aside = {name for name in columns if name not in items and is_described(name)}
     aside = aside if len(items) > len(columns) / 2 else aside & foreign
-    aside |= {name for name in foreign if t.is_typed(name) and len(foreign) < len(columns) / 2}
+    if len(foreign) < len(columns) / 2:  # a few people may all differ on an item, but many do not
+        is_typed = t.is_typed if t.n >= FEW_ROWS else lambda c: cells.is_free_text(t.frame[c])
+        aside |= {*filter(is_typed, foreign)}
     return [name for name in columns if name not in aside]
 
 

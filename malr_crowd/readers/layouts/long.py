@@ -37,10 +37,10 @@ def long(t: Table) -> Found:
 
 
 def _checked(t: Table, r: Reading) -> Found:
-    request, (item, *more_items), label = t.request, r.items, listing(r.columns, 3)
+    request, label = t.request, listing(r.columns, 3)
     if not _annotator_is_named(t, r):
         return Found([r], "No header says which column names the annotator.")
-    if not request.item and (more_items or t.named_items(r.annotator) not in ([], [[item]])):
+    if not request.item and r.items not in (t.named_items(r.annotator) or [r.items[:1]]):
         return Found([r], "No header says which column names the item.")
     if not request.gives("label", "columns", "question") and request.layout != "one-hot":
         if _headed_labels(t) not in ([], r.columns):
@@ -171,14 +171,13 @@ def _is_one_option(t: Table, r: Reading) -> bool:
 
 
 def _other_labels(t: Table, r: Reading) -> list[Reading]:
-    """Columns that vary as answers do, and hold words or the same labels."""
+    """Columns that vary as answers do."""
     found = []
     for layout, columns in _labels(t, r.items):
         other, name = replace(r, layout=layout, columns=columns), columns[0]
-        if {*r.items, r.annotator, *r.columns}.isdisjoint(columns) and not is_described(name):
-            is_alike = not cells.is_numeric(t.frame[name]) or t.vocabulary(name, *r.columns).groups
-            if (is_alike or layout == "one-hot") and not _describes_annotators(t, other):
-                found += [other] if _varies(t, other) else []
+        is_free = {*r.items, r.annotator, *r.columns}.isdisjoint(columns)
+        if is_free and not (has_word(name, TIMES) or _describes_annotators(t, other)):
+            found += [other] if _varies(t, other) else []
     return found
 
 

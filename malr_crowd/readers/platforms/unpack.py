@@ -89,7 +89,8 @@ def _without_sessions(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
                 "each person.",
                 [("each session is another person's", {"annotator": name})],
             )
-        if are_times or frame[name].isna().any():
+        is_by_file = frame[name].isna().any() and frame.groupby(FILE)[name].nunique().max() <= 1
+        if are_times or is_by_file:
             frame = frame.drop(columns=name)
     return frame
 
@@ -215,6 +216,8 @@ def doccano_answers(frame: pd.DataFrame) -> list:
     """In a project with relations the spans are `entities`, and a `label` was imported."""
     if "entities" in frame and "relations" in frame:
         return ["entities"]
+    if "Comments" in frame and "label" in frame and "cats" not in frame:  # the rest was imported
+        return ["label"]
     others = [
         c
         for c in like("spans|annotations")(frame)

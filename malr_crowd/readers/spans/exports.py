@@ -76,7 +76,7 @@ class Export(NamedTuple):
         for number, row in rows.items():
             name = str(row.get("id") or row.get("_input_hash") or number)
             who = next(
-                filter(None, map(row.get, ("annotator", "_annotator_id", "_session_id"))), ""
+                filter(None, map(row.get, ("_annotator_id", "_session_id", "annotator"))), ""
             )
             if who or spans[number] or self.platform.name != "Label Studio":  # or nobody did it
                 for shown, column in fields.items():
