@@ -13,6 +13,7 @@ import pandas as pd
 from malr_crowd.commands import reading
 from malr_crowd.consensus import report
 from malr_crowd.consensus.classifier import CrowdClassifier
+from malr_crowd.consensus.gold import MIN_SAMPLE
 from malr_crowd.consensus.planning import check_budget
 from malr_crowd.labelling import saved
 from malr_crowd.labelling.labeller import Labeller
@@ -150,9 +151,10 @@ def _gold(
         files = {path.resolve() for path in args.files}
         among = {path: data["gold"].dropna() for path in given if path.resolve() in files}
     apart = [path for path in given if path not in among]
-    golds, measuring = read_golds(apart, answers, args.item, args.gold_label, args.encoding, notes)
-    if not any("spot_check" in path.name for path in measuring):
-        measuring += among
+    golds, blind = read_golds(apart, answers, args.item, args.gold_label, args.encoding, notes)
+    measuring = [path for path in blind if "spot_check" in path.name]
+    if sum(len(golds[path]) for path in measuring) < MIN_SAMPLE:
+        measuring = [*blind, *among]
     golds = {path: labels for path, labels in (among | golds).items() if len(labels)}
     if not golds and len(given) == 1:
         raise ValueError(
@@ -162,6 +164,7 @@ def _gold(
         counts = (f"{len(golds.get(path, ())) or 'none':} from {path}" for path in given)
         notes.append(f"Gold labels: {', '.join(counts)}.")
     if not golds:
+        notes.append("No gold was used. Fill in those files' labels, and save them in their place.")
         return None, None
     gold = pd.concat(golds.values())
     if (differ := gold.groupby(level=0, sort=False).nunique() > 1).any():

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from malr_crowd.consensus.gold import defies
+from malr_utils.softmax import top_class
+
 LEAST_ERROR = 0.02  # experts differ on so many items too, however sure a crowd is
 
 
@@ -25,8 +28,8 @@ class Strays(NamedTuple):
 
 def accuracy_range(
     readings: list[np.ndarray],
-    label: np.ndarray,
-    is_gold: np.ndarray,
+    proba: np.ndarray,
+    truth: np.ndarray,
     is_measured: np.ndarray,
     by_gold: tuple[float, float, float] | None,
 ) -> tuple[float, float]:
@@ -34,9 +37,12 @@ def accuracy_range(
 
     `by_gold` is what a spot check found, with its interval. Gold labels count as right.
     """
-    bounds = np.tile([1 / readings[0].shape[1], 1], (len(label), 1))  # if nothing has checked it
+    label, is_gold = top_class(proba), truth >= 0
+    bounds = np.tile([1 / proba.shape[1], 1], (len(label), 1))  # if nothing has checked it
     if by_gold is not None:
         bounds[:] = by_gold[1:]
+    elif defies(truth, proba):  # a list of corrections, or else the crowd is upside down
+        bounds[:, 0] = 0
     elif (judged := np.flatnonzero(is_measured & ~is_gold)).size:
         ranges = [Strays().around(proba[judged, label[judged]].mean()) for proba in readings]
         bounds[judged] = np.min(ranges), np.max(ranges)

@@ -106,8 +106,8 @@ class CrowdClassifier(LinearClassifier):
         self.gold_accuracy_ = checked.accuracy
         self.accuracy_range_ = accuracy_range(
             read.softened(Softening()) if read.open else [proba],
-            top_class(proba),
-            truth.label >= 0,
+            proba,
+            truth.label,
             self.confidence_measured_[known],
             checked.accuracy,
         )

@@ -139,7 +139,7 @@ def check_on_gold(proba: np.ndarray, truth: Truth, answers: Answers) -> GoldChec
     unanimous = answers.votes().max(axis=1) == answers.per_item.clip(min=3)
     conflicts = np.flatnonzero(gold & ~right & (unanimous | (confidence >= SURE)))
     sample, tilt = truth.sample(confidence)
-    if not sample.any():
+    if not sample.any() or defies(np.where(sample, truth.label, -1), proba):
         return GoldCheck(proba, None, tilt, conflicts)
     proba = normalise(_best_power(proba[sample], truth.label[sample]) * safe_log(proba))[0]
     return GoldCheck(proba, _share(right[sample]), 0, conflicts)

@@ -11,10 +11,10 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from malr_crowd.consensus.arrays import as_shares, pair_agreement
 from malr_crowd.consensus.ballot import Ballot
@@ -33,8 +33,8 @@ COPIES_CLOSER = 3  # and they differ this many times less often than the rest
 LONE_CLOSER = 10  # or this many times, where there is only one other answer to compare with
 CLEAR_MAJORITY = 3  # a rule that is outnumbered so many times is taken to be the wrong one
 # Logarithms of the odds that the rest is right, and the group wrong.
-CLEAR, SUSPICION = 5.0, 1.0
-PER_GOLD_LABEL = np.log(4)  # the right side wins about four in five of their disputes
+CLEAR = 5.0
+SUSPICION = 0.4  # slight, so that the most doubtful items are those on which both sides are firm
 
 
 class Split(NamedTuple):
@@ -148,9 +148,14 @@ def _test(ballot: Ballot, group: np.ndarray, rest: np.ndarray, truth: np.ndarray
 
     backed = [votes == votes.max(axis=1, keepdims=True) for votes in (ours, theirs)]
     disputed, gold = met & ~(backed[0] & backed[1]).any(axis=1), np.flatnonzero(met & (truth >= 0))
-    wins = [side[gold, truth[gold]].sum() for side in backed]
-    by_gold = PER_GOLD_LABEL * (wins[1] - wins[0])
+    by_gold = _wins_more(*(side[gold, truth[gold]] for side in backed))
     return Split(group, rest, kind, z, float(log_odds), disputed, by_gold, together)
+
+
+def _wins_more(group_is_right: np.ndarray, rest_is_right: np.ndarray) -> float:
+    """The log odds that the rest wins most disputes, under Jeffreys' prior."""
+    won, lost = np.sum(rest_is_right > group_is_right), np.sum(rest_is_right < group_is_right)
+    return float(logit(stats.beta.sf(0.5, won + 0.5, lost + 0.5).clip(1e-12, 1 - 1e-12)))
 
 
 def _sharing_mistakes(

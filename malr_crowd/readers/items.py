@@ -88,13 +88,13 @@ def read_golds(
     golds, unsuggested = {}, []
     for path in paths:
         frame = read_table(path, notes, encoding=encoding, known=[*names.listed(item), label])
-        is_ours = path.name in ("spot_check.csv", "relabel.csv") and "label" in frame
+        is_ours = path.name.startswith(("spot_check", "relabel")) and "label" in frame
         if frame.empty or (is_ours and frame["label"].isna().all()):
             continue
         golds[path] = _gold(frame, answers, item, "label" if is_ours else label, path.name, notes)
         if "suggested" not in frame:  # relabel.csv has the doubtful items, and may sway its reader
             unsuggested.append(path)
-    return golds, [path for path in golds if "spot_check" in path.name] or unsuggested
+    return golds, unsuggested
 
 
 def _gold(

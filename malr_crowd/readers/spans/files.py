@@ -20,6 +20,7 @@ from malr_utils.messages import listing
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv")
 SNIFFED_BYTES, AN_OFFSET = 2**23, re.compile(rb'"start(_offset)?"+\s*:|\[\s*\[\s*\d+\s*,\s*\d')
 UNLIKELY = 0.001  # the chance of so many documents in a row without an entity
+MIN_UNOPENED = 5  # a shorter run may be a few documents of another kind
 
 Source = str | os.PathLike
 
@@ -142,7 +143,8 @@ def _only_seen(
         own = [pair for pair in work if pair[0].annotator == who]
         n_done = max((n for n, (_, spans) in enumerate(own, 1) if spans), default=0)
         empty_share = 1 - sum(bool(spans) for _, spans in own) / (n_done + 2)
-        if n_done and empty_share ** (len(own) - n_done) < UNLIKELY:
+        n_left = len(own) - n_done
+        if n_done and n_left >= MIN_UNOPENED and empty_share**n_left < UNLIKELY:
             unopened = {id(a) for a, _ in own[n_done:] if a.text in marked}
             work = [pair for pair in work if id(pair[0]) not in unopened]
             tally[f"Documents after {who!r} stopped marking, counted as not seen"] += len(unopened)

@@ -36,7 +36,8 @@ def test_thirty_gold_labels_settle_it():
     golds = [doubtful, *(truth.sample(30, random_state=seed) for seed in range(10))]
     models = [fit(table, gold=gold) for gold in golds]
     assert models[0].doubts_ == [] and "as the gold labels do" in models[0].warnings_[0]
-    assert np.mean([not model.groups_ for model in models]) >= 0.8
+    # Of 30 random items only a few are disputed, and a score such as 4 to 4 must leave it open.
+    assert np.mean([not model.groups_ for model in models]) >= 0.7
     assert min(np.mean(model.consensus_ == truth) for model in models) > 0.9
 
 
@@ -71,3 +72,20 @@ def test_crowds_without_groups_are_seldom_split():
             fit(blurred_classes(500, 6 + 3 * seed, 5, [1 / K] * K, rng)[0]),
         ]
     assert sum(bool(model.groups_ or model.twins_) for model in models) <= 2
+
+
+@pytest.mark.parametrize(("for_people", "is_open"), [(17, True), (13, True), (24, False)])
+def test_a_narrow_win_on_gold_settles_nothing(for_people, is_open):
+    table = bloc()[0]
+    people, models = (table[side].mode(axis=1)[0] for side in (PEOPLE, MODELS))
+    items = table.index[(people != models) & (table[MODELS].nunique(axis=1) == 1)][:30]
+    gold = pd.concat([people[items[:for_people]], models[items[for_people:]]])
+    assert bool(fit(table, gold=gold).groups_) == is_open
+
+
+def test_a_list_of_corrections_measures_nothing():
+    Y, truth = matrix([0.35] * 3, K=2, n=2000)[:2]
+    wrong = np.flatnonzero(fit(Y).consensus_ != truth)[:60]
+    model = fit(Y, gold=pd.Series(truth[wrong], wrong))
+    low, high = model.accuracy_range_
+    assert model.gold_accuracy_ is None and low < np.mean(model.consensus_ == truth) < high

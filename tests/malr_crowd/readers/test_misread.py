@@ -111,3 +111,24 @@ def test_what_would_fill_the_memory_or_the_stack_is_refused(tmp_path):
     (tmp_path / "deep.jsonl").write_text(deep * 2)
     with pytest.raises(ValueError, match="not valid JSON"):
         read_spans(tmp_path / "deep.jsonl")
+
+
+def written(tmp_path, header, row):
+    rows = [row(item, who) for item in range(40) for who in ("ann", "bo", "cy")]
+    (tmp_path / "a.csv").write_text("\n".join([header, *rows]))
+    return tmp_path / "a.csv"
+
+
+def test_the_id_that_annotators_share_names_the_item(tmp_path):
+    path = written(
+        tmp_path, "id,image_id,worker,label", lambda i, w: f"{w}{i},p{i},{w},{'xy'[i % 2]}"
+    )
+    assert len(read_answers(path)) == 40
+
+
+def test_a_model_beside_numbered_raters_is_an_annotator(tmp_path):
+    rows = [
+        f"p{n},{'xy'[n % 2]},{'xy'[n % 3 > 0]},{'xy'[n % 5 > 1]},{'xy'[n % 2]}" for n in range(40)
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["item,rater1,rater2,rater3,gpt4", *rows]))
+    assert "gpt4" in read_answers(tmp_path / "a.csv").annotators
