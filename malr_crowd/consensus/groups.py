@@ -11,15 +11,15 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
-from scipy.special import expit, logit
+from scipy.special import expit, logsumexp
 
 from malr_crowd.consensus.arrays import as_shares, pair_agreement
 from malr_crowd.consensus.ballot import Ballot
 from malr_utils.answers import Answers
-from malr_utils.softmax import top_class
+from malr_utils.softmax import safe_log, top_class
 
 MAX_COMPARED = 100  # the busiest annotators. A group of the others could sway few labels
 N_CANDIDATES = 5  # groups to test
@@ -33,8 +33,7 @@ COPIES_CLOSER = 3  # and they differ this many times less often than the rest
 LONE_CLOSER = 10  # or this many times, where there is only one other answer to compare with
 CLEAR_MAJORITY = 3  # a rule that is outnumbered so many times is taken to be the wrong one
 # Logarithms of the odds that the rest is right, and the group wrong.
-CLEAR = 5.0
-SUSPICION = 0.4  # slight, so that the most doubtful items are those on which both sides are firm
+CLEAR, SUSPICION = 5.0, 1.0
 
 
 class Split(NamedTuple):
@@ -147,15 +146,18 @@ def _test(ballot: Ballot, group: np.ndarray, rest: np.ndarray, truth: np.ndarray
         return None
 
     backed = [votes == votes.max(axis=1, keepdims=True) for votes in (ours, theirs)]
-    disputed, gold = met & ~(backed[0] & backed[1]).any(axis=1), np.flatnonzero(met & (truth >= 0))
-    by_gold = _wins_more(*(side[gold, truth[gold]] for side in backed))
+    disputed = met & ~(backed[0] & backed[1]).any(axis=1)
+    gold = np.flatnonzero(disputed & (truth >= 0))
+    by_gold = _wins_more(*(as_shares(votes[gold])[range(len(gold)), truth[gold]] for votes in (ours, theirs)))
     return Split(group, rest, kind, z, float(log_odds), disputed, by_gold, together)
 
 
-def _wins_more(group_is_right: np.ndarray, rest_is_right: np.ndarray) -> float:
-    """The log odds that the rest wins most disputes, under Jeffreys' prior."""
-    won, lost = np.sum(rest_is_right > group_is_right), np.sum(rest_is_right < group_is_right)
-    return float(logit(stats.beta.sf(0.5, won + 0.5, lost + 0.5).clip(1e-12, 1 - 1e-12)))
+def _wins_more(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The log odds that the rest wins most disputes, from each side's share of votes for gold."""
+    wins = np.sin(np.linspace(0, np.pi / 2, 100))[:, None] ** 2  # spaced as Jeffreys' prior
+    fit = safe_log(wins * theirs + (1 - wins) * ours).sum(axis=1)
+    fewer, more = logsumexp(fit.reshape(2, -1), axis=1)
+    return float(more - fewer)
 
 
 def _sharing_mistakes(

@@ -37,7 +37,7 @@ def test_thirty_gold_labels_settle_it():
     models = [fit(table, gold=gold) for gold in golds]
     assert models[0].doubts_ == [] and "as the gold labels do" in models[0].warnings_[0]
     # Of 30 random items only a few are disputed, and a score such as 4 to 4 must leave it open.
-    assert np.mean([not model.groups_ for model in models]) >= 0.7
+    assert np.mean([not model.groups_ for model in models]) >= 0.8
     assert min(np.mean(model.consensus_ == truth) for model in models) > 0.9
 
 
@@ -78,7 +78,7 @@ def test_crowds_without_groups_are_seldom_split():
 def test_a_narrow_win_on_gold_settles_nothing(for_people, is_open):
     table = bloc()[0]
     people, models = (table[side].mode(axis=1)[0] for side in (PEOPLE, MODELS))
-    items = table.index[(people != models) & (table[MODELS].nunique(axis=1) == 1)][:30]
+    items = table.index[(people != models) & (table[PEOPLE].nunique(axis=1) == 1)][:30]
     gold = pd.concat([people[items[:for_people]], models[items[for_people:]]])
     assert bool(fit(table, gold=gold).groups_) == is_open
 
