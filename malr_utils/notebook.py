@@ -1,7 +1,6 @@
 """Helpers for the notebooks: computed prose, sliders, checks and exercises."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import cache
 from inspect import signature
 
@@ -12,11 +11,11 @@ from IPython import get_ipython
 from IPython.core.pylabtools import print_figure, select_figure_formats
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike
 
 from malr_utils import results
 
-NO_SLIDERS = "Run the notebook down to this cell to get its sliders."
+NO_SLIDERS = "Run the notebook down to this cell to get its picture and sliders."
 # With a new kernel, JupyterLab fills a saved widget with the bare words "model not found".
 NO_SLIDERS_STYLE = f"""<style class="sliders">
 .jp-OutputArea:has(.sliders) .jp-OutputArea-output.jupyter-widgets:not(:has(*)) {{
@@ -64,17 +63,18 @@ def slider(draw: Callable[..., Figure], **choices: Sequence[object]) -> None:
     }
     status = ipywidgets.Label()
     messages = ipywidgets.Output()  # or an error in `draw` would leave the old picture, unexplained
-    controls = ipywidgets.VBox([*sliders.values(), status, messages])
-    display(controls._repr_mimebundle_() | {"text/plain": NO_SLIDERS}, raw=True)
+    # The picture is a widget too, so that a reopened tab is joined to the kernel again.
+    picture = ipywidgets.Image(value=render(**start), layout={"max_width": "100%"})
+    controls = ipywidgets.VBox([*sliders.values(), status, messages, picture])
+    saved = {"text/plain": NO_SLIDERS, "image/png": render(**start)}  # for viewers with no kernel
+    display(controls._repr_mimebundle_() | saved, raw=True)
     display(HTML(NO_SLIDERS_STYLE))
-    # An ordinary output, which is saved with the notebook. A widget lives only in the kernel.
-    picture = display(Image(render(**start)), display_id=True)
 
     @messages.capture(clear_output=True)
     def redraw(_change: object) -> None:
         status.value = "Working…"
         try:
-            picture.update(Image(render(**{name: each.value for name, each in sliders.items()})))
+            picture.value = render(**{name: each.value for name, each in sliders.items()})
         finally:
             status.value = ""
 
@@ -96,46 +96,10 @@ def check_stored(fresh: pd.DataFrame, name: str, keys: list[str]) -> None:
     say(f"What was just computed equals what is stored in `results/{name}.csv`.")
 
 
-class Exercises:
-    """Gives each exercise its own copy of the variables that the notebook has at this point.
-
-    So an answer that reuses a name, such as `gamma`, cannot spoil another exercise.
-    """
-
-    EDITABLE = (np.ndarray, pd.DataFrame, pd.Series, BaseEstimator, list, dict, set)
-
-    def __init__(self) -> None:
-        self._shell = get_ipython()
-        self._lesson = self._copies(self._variables())
-        self._states: dict[str, dict[str, object]] = {}
-        self._current = ""
-
-    def start(self, number: str) -> None:
-        """The first line of an answer: put the lesson's variables back."""
-        self._switch(number, self._copies(self._lesson))
-
-    def check(self, number: str) -> None:
-        """The first line of a check: return to the variables that the answer left."""
-        if number == self._current:
-            return
-        if number not in self._states:
-            raise RuntimeError(f"Run your answer to exercise {number} first.")
-        self._switch(number, self._states[number])
-
-    def _switch(self, number: str, variables: dict[str, object]) -> None:
-        self._states[self._current], self._current = self._variables(), number
-        self._shell.user_ns.update(variables)
-
-    def _variables(self) -> dict[str, object]:
-        """Without IPython's own, such as `Out` and `_`, and without an earlier `Exercises`."""
-        return {
-            name: value
-            for name, value in self._shell.user_ns.items()
-            if name not in self._shell.user_ns_hidden and not isinstance(value, Exercises)
-        }
-
-    def _copies(self, variables: dict[str, object]) -> dict[str, object]:
-        return {
-            name: copy(value) if isinstance(value, self.EDITABLE) else value
-            for name, value in variables.items()
-        }
+def expect(yours: ArrayLike | None, right: ArrayLike, hint: str, within: float = 0.006) -> None:
+    """An exercise's check. The answer may be a list, an array or a Series, and may be rounded."""
+    assert yours is not None, "Your function returns nothing."
+    given, wanted = np.asarray(yours, dtype=float), np.asarray(right, dtype=float)
+    assert given.shape == wanted.shape, f"Your answer has shape {given.shape}, not {wanted.shape}."
+    gap = np.abs(given - wanted).max()
+    assert gap <= within, f"{hint} Your answer is off by {gap:.3g}, and may be off by {within:g}."

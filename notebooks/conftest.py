@@ -1,7 +1,6 @@
 """Under nbval, prove that each exercise's check passes with its solution and fails without.
 
-The proofs are extra cells for the kernel that nbval has running, so no notebook runs twice. They
-put its variables back as they stood before an exercise, and try the exercise from there.
+The proofs are extra cells for the kernel that nbval has running, so no notebook runs twice.
 """
 
 from collections import defaultdict
@@ -11,39 +10,32 @@ import pytest
 from nbformat.v4 import new_code_cell
 from nbval.plugin import IPyNbCell
 
-from tools.exercises import exercises, for_students
+from tools.exercises import answered, exercises
 
-SETUP = """
-_states = []
-
-
-def _restore(state):
-    variables = globals()
-    variables.clear()
-    variables.update(state)
-
-
-def _fails(source):
+PASSES = """
+def _passes(answer, check, variables):
     try:
-        exec(source, globals())
+        exec(answer, variables)
     except Exception:
-        return True
-    return False
+        pass  # a student can still run the check
+    try:
+        exec(check, variables)
+    except Exception:
+        return False
+    return True
 """
 
 
-def proofs(exercise, position, unanswered):
+def proofs(exercise):
     """The source of the two cells that try an exercise, by name."""
-    solved = "\n".join(cell.source for cell in exercise.cells)
-    blanks = [unanswered[cell.id] for cell in exercise.work]
-    checks = [cell.source for cell in exercise.checks]
+    answer = "\n".join(cell.source for cell in exercise.work)
+    check = "\n".join(cell.source for cell in exercise.checks)
+    wrong = [answered(answer, line) for line in ("pass", "return 0.5", "return [1, 2]")]
     return {
-        # As for a student who skipped the earlier exercises.
-        "passes on its own": f"_restore(_states[0])\nexec({solved!r}, globals())",
-        # As for one who solved them, and so may have set the names that this check reads.
-        "fails without its solution": (
-            f"_restore(_states[{position}])\nlist(map(_fails, {blanks!r}))\n"
-            f"assert all(map(_fails, {checks!r})), 'The check passes with no answer.'"
+        # With the imports, and nothing else that the lesson or another exercise has set.
+        "passes on its own": f"assert _passes({answer!r}, {check!r}, dict(_imports))",
+        "fails when wrong after right": (
+            f"assert not any(_passes(each, {check!r}, dict(globals())) for each in {wrong!r})"
         ),
     }
 
@@ -61,14 +53,11 @@ def with_proofs(file, items):
         found, last = exercises(file.nb), items[-1]
     except ValueError as error:
         raise pytest.UsageError(f"{file.name}: {error}") from None
-    unanswered = {cell.id: cell.source for cell in for_students(file.nb).cells}
-    for position, exercise in enumerate(found):
-        at = [item.cell for item in items].index(exercise.cells[0])
-        remember = ("" if position else SETUP) + "_states.append(dict(globals()))"
-        items.insert(at, extra(f"Exercise {exercise.number} begins", remember, items[at]))
-        if exercise.checks:
-            for name, source in proofs(exercise, position, unanswered).items():
-                items.append(extra(f"Exercise {exercise.number} {name}", source, last))
+    if found:
+        items.insert(1, extra("Exercise setup", PASSES + "_imports = dict(globals())", items[0]))
+    for exercise in found:
+        for name, source in proofs(exercise).items() if exercise.checks else ():
+            items.append(extra(f"Exercise {exercise.number} {name}", source, last))
     return items
 
 

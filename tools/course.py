@@ -104,10 +104,10 @@ def write(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def write_zip(files: Files, archive: Path) -> None:
+def write_zip(files: Files, archive: Path, top: str = "course") -> None:
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
         for name in sorted(files):
-            zipped.writestr(f"course/{name.as_posix()}", files[name])
+            zipped.writestr(f"{top}/{name.as_posix()}", files[name])
 
 
 def build(course: Path, marking: Path | None = None) -> None:

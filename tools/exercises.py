@@ -1,7 +1,8 @@
 """Find a notebook's exercises, and describe them to nbgrader, which takes the solutions out.
 
 An exercise is a heading such as `### Exercise 4.1: title`, a code cell tagged `solution` whose
-answer stands between nbgrader's markers, and as a rule a code cell tagged `check`.
+answer stands between nbgrader's markers, and as a rule a code cell tagged `check`. Prose tagged
+`explanation` is part of the solution.
 """
 
 import re
@@ -13,6 +14,7 @@ from nbgrader.preprocessors import ClearSolutions, LockCells
 
 HEADING = re.compile(r"^### Exercise (\w+\.\d+)", re.MULTILINE)
 MARKER = re.compile(r"(?:BEGIN|END)\s+SOLUTION", re.IGNORECASE)
+ANSWER = re.compile(r"### BEGIN SOLUTION.*?### END SOLUTION", re.DOTALL)
 PAIR = ["BEGIN SOLUTION", "END SOLUTION"]
 POINTS = 1  # for each check
 
@@ -35,6 +37,11 @@ class Exercise:
 
 def tagged(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
+
+
+def answered(solution: str, line: str) -> str:
+    """A solution's source, with this line in place of the answer."""
+    return ANSWER.sub(line, solution)
 
 
 def exercises(notebook: NotebookNode) -> list[Exercise]:
@@ -64,6 +71,7 @@ def for_nbgrader(notebook: NotebookNode) -> NotebookNode:
     notebook = deepcopy(notebook)
     if not exercises(notebook):
         return notebook
+    notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "explanation")]
     for cell in notebook.cells:
         if cell.cell_type == "code":
             is_solution, is_check = tagged(cell, "solution"), tagged(cell, "check")

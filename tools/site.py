@@ -3,7 +3,6 @@
 This gathers the pages in one folder, and Sphinx does the rest as `site_config/conf.py` tells it.
 """
 
-import ast
 import re
 import shutil
 import sys
@@ -15,7 +14,7 @@ import nbformat
 from sphinx.cmd.build import build_main
 
 from tools import course
-from tools.exercises import for_students, tagged
+from tools.exercises import answered, tagged
 from tools.links import ROOT, Place, markdown_in, relink, relinked_notebook
 
 CONFIG = Path(__file__).with_name("site_config")
@@ -30,8 +29,7 @@ PAGES = NOTEBOOKS | DOCS | {CONFIG / "index.md": "index.md"}
 
 LINK_NAMED_BY_FILE = re.compile(r"\[`?[\w./-]+\.(?:md|ipynb)`?\](?=\([\w.-]+\.(?:md|ipynb))")
 NOTEBOOK_HEADING = re.compile(r"(?<=\.ipynb#)[^)\s]+|(?<=\]\(#)[^)\s]+")
-BOOKKEEPING = re.compile(r"^exercise(\.start\(|\.check\(| = Exercises\().*\n*", re.MULTILINE)
-MARKER = re.compile(r" *### (BEGIN|END) SOLUTION *\n?")
+EXPLANATION = "<details><summary>Show the explanation</summary>\n\n{}\n\n</details>"
 DOWNLOADS = """<p class="downloads"><a href="downloads/{name}" download>Download this notebook</a>
 <a href="downloads/course.zip" download>Download the course (ZIP)</a></p>"""
 
@@ -42,40 +40,24 @@ def fold(cell: nbformat.NotebookNode, tag: str, what: str) -> None:
     cell.metadata.mystnb |= prompts
 
 
-def without_sentences(source: str) -> str:
-    """Code without the statements that call `say`, or the reader would meet each sentence twice."""
-    if "say(" not in source:
-        return source
-    lines = source.split("\n")
-    for statement in reversed(ast.parse(source).body):
-        if any(isinstance(node, ast.Name) and node.id == "say" for node in ast.walk(statement)):
-            del lines[statement.lineno - 1 : statement.end_lineno]
-    return "\n".join(lines).strip()
-
-
 def for_reading(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Fold the solutions, their checks, and the code that only computes prose."""
-    unanswered = {cell.id: cell.source for cell in for_students(notebook).cells}
+    """Fold cells by their tags. A lesson's outputs always show."""
     cells, section = [], ""
     for cell in notebook.cells:
+        if tagged(cell, "solution"):
+            cells.append(nbformat.v4.new_code_cell(answered(cell.source, "...  # your answer")))
         cells.append(cell)
+        if tagged(cell, "explanation"):
+            cell.source = EXPLANATION.format(cell.source)
         if cell.cell_type != "code":
             section = [section, *re.findall(r"^#+ (.*)", cell.source, re.MULTILINE)][-1]
             continue
         cell.metadata.mystnb = {"image": {"alt": f"A figure in the section “{section}”"}}
-        whole = BOOKKEEPING.sub("", cell.source)
-        cell.source = MARKER.sub("", without_sentences(whole))
-        only_sentences = all("text/markdown" in output.get("data", {}) for output in cell.outputs)
         if tagged(cell, "solution"):
-            task = BOOKKEEPING.sub("", unanswered[cell.id])
-            if len(task.splitlines()) > 2:  # more than the blank: the task refers to this scaffold
-                cells.insert(-1, nbformat.v4.new_code_cell(without_sentences(task)))
             fold(cell, "hide-cell", "the solution")
         elif tagged(cell, "check"):
             fold(cell, "hide-cell", "the check")
-        elif not cell.source:
-            cell.metadata.setdefault("tags", []).append("remove-input")
-        elif only_sentences and 2 * len(cell.source) < len(whole):
+        elif tagged(cell, "hide-input"):
             fold(cell, "hide-input", "the code")
     notebook.cells = cells
     return notebook
@@ -141,10 +123,11 @@ def gather(folder: Path) -> None:
 
 
 def write_downloads(folder: Path) -> None:
-    """The students' copies: one by one, and with all that they need as a ZIP file."""
+    """The students' copies, one by one and as a ZIP file, and the folder for marking."""
     files = course.students_files()
     course.write({name: files[name] for name in map(course.place, NOTEBOOKS)}, folder)
     course.write_zip(files, folder / "course.zip")
+    course.write_zip(course.marking_files(), folder / "marking.zip", "marking")
 
 
 def build(site: Path) -> None:

@@ -148,7 +148,9 @@ def _test(ballot: Ballot, group: np.ndarray, rest: np.ndarray, truth: np.ndarray
     backed = [votes == votes.max(axis=1, keepdims=True) for votes in (ours, theirs)]
     disputed = met & ~(backed[0] & backed[1]).any(axis=1)
     gold = np.flatnonzero(disputed & (truth >= 0))
-    by_gold = _wins_more(*(as_shares(votes[gold])[range(len(gold)), truth[gold]] for votes in (ours, theirs)))
+    by_gold = _wins_more(
+        *(as_shares(votes[gold])[range(len(gold)), truth[gold]] for votes in (ours, theirs))
+    )
     return Split(group, rest, kind, z, float(log_odds), disputed, by_gold, together)
 
 

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import ipywidgets
 import pytest
 from IPython.display import Image
@@ -11,12 +9,7 @@ from malr_utils import notebook
 @pytest.fixture
 def shown(monkeypatch):
     shown = []
-
-    def display(thing, **_):
-        shown.append(thing)
-        return SimpleNamespace(update=shown.append)
-
-    monkeypatch.setattr(notebook, "display", display)
+    monkeypatch.setattr(notebook, "display", lambda thing, **_: shown.append(thing))
     return shown
 
 
@@ -38,27 +31,26 @@ def test_with_no_reader_there_is_one_picture_at_the_defaults(shown):
 
 @pytest.fixture
 def controls(monkeypatch):
-    """With a reader present: the sliders, then the status line and the messages."""
+    """With a reader present: the sliders, the status line, the messages and the picture."""
     controls, box = [], ipywidgets.VBox
     monkeypatch.setattr(notebook, "_reader_is_present", lambda: True)
     monkeypatch.setattr(ipywidgets, "VBox", lambda parts: controls.extend(parts) or box(parts))
     return controls
 
 
-def test_moving_a_slider_changes_an_ordinary_picture_and_draws_each_once(shown, controls):
+def test_moving_a_slider_changes_a_widget_and_draws_each_picture_once(shown, controls):
     calls = []
     notebook.slider(recording(calls), height=range(3, 6), width=[1, 2])
-    first = shown[-1]
-    assert isinstance(first, Image)  # which a saved notebook keeps, unlike a widget
+    first, picture = shown[0]["image/png"], controls[-1]  # a saved notebook keeps the first
     controls[0].value = 5
-    assert shown[-1].data != first.data
+    assert picture.value != first
     controls[0].value = 3
-    assert shown[-1].data == first.data and calls == [(3, 2), (5, 2)]
+    assert picture.value == first and calls == [(3, 2), (5, 2)]
 
 
 def test_a_slider_says_that_it_is_working_only_while_it_draws(shown, controls):
     notebook.slider(recording([]), height=range(3, 6))
-    height, status, _ = controls
+    height, status, *_ = controls
     said = []
     status.observe(lambda change: said.append(change.new), "value")
     height.value = 4

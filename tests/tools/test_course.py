@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from tools import course
-from tools.exercises import exercises
+from tools.exercises import exercises, tagged
 from tools.links import ROOT, relink
 
 ORIGINALS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -29,7 +29,8 @@ def test_a_copy_has_the_lesson_and_no_solution(folder, path):
     nbformat.validate(copy)
     assert "SOLUTION" not in json.dumps(copy)
     in_exercises = {cell.id for exercise in exercises(original) for cell in exercise.cells}
-    for before, after in zip(course.lesson(original).cells, copy.cells, strict=True):
+    kept = [cell for cell in course.lesson(original).cells if not tagged(cell, "explanation")]
+    for before, after in zip(kept, copy.cells, strict=True):
         if before.id in in_exercises:
             assert not after.outputs
             assert not any(answer in after.source for answer in ANSWER.findall(before.source))

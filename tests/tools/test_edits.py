@@ -90,16 +90,22 @@ assert live_flips["method"].nunique() == 2 + 2 and live_noise["method"].nunique(
     assert "and the package's is 0.000 points" in run([*cells, new_code_cell(followed)])
 
 
-def test_an_answer_that_reuses_the_lessons_names_spoils_no_other_exercise(run):
+@pytest.mark.needs("crowd")
+@pytest.mark.parametrize("budget", [400, 6400])
+def test_13_spends_its_budget_in_every_way(run, budget):
+    cells = read("13").cells
+    cells = cells[: position(cells, "## Where in doubt or evenly")]
+    rewrite(cells, "BUDGET = ", f"BUDGET = {budget}")
+    followed = f"""
+assert set(bought.values()) == {{{budget}}}
+assert (n_more == plan(confidence, first.answers.per_item, BUDGET, first.left)).all()"""
+    assert "forecast" in run([*cells, new_code_cell(followed)])
+
+
+def test_exercises_and_the_lessons_variables_leave_each_other_alone(run):
     notebook = read("04")
-    cells, found = notebook.cells, {each.number: each.cells for each in exercises(notebook)}
-    lesson = cells[: position(cells, "That is all of MA-LR")]
-    lesson.append(cells[position(cells, "= Exercises()")])
-    (answer, check), (_, other_check) = found["4.3"], found["4.4"]
-    other_answer = """exercise.start("4.4")
-gamma = e_step(np.ones(R), w)
-w[:] = fit_weights(gamma)
-trusting_w, baseline = w, MajorityVoteLR(voting="soft")"""
-    order = [answer.source, other_answer, check.source, other_check.source]
-    order += [answer.source, check.source]
-    run([*lesson, *map(new_code_cell, order)])
+    cells = [notebook.cells[1], new_code_cell("t = gamma = truth = given = K = 'mine'")]
+    cells += [cell for exercise in exercises(notebook) for cell in exercise.cells]
+    assert (
+        run([*cells, new_code_cell("say(' '.join({t, gamma, truth, given, K}))")]).strip() == "mine"
+    )

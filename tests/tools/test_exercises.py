@@ -2,12 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+from textwrap import indent
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from tools.exercises import exercises, for_students
+from malr_utils.notebook import expect
+from tools.exercises import exercises, for_students, tagged
 from tools.notebooks import NOTEBOOKS
 
 
@@ -29,10 +32,6 @@ def test_the_course_has_twenty_checked_exercises_numbered_by_notebook():
         found = exercises(nbformat.read(path, as_version=4))
         prefix = path.name.partition("_")[0].lstrip("0")
         assert [e.number for e in found] == [f"{prefix}.{n + 1}" for n in range(len(found))]
-        for exercise in found:
-            assert exercise.cells[0].source.startswith(f'exercise.start("{exercise.number}")')
-            for check in exercise.checks:
-                assert check.source.startswith(f'exercise.check("{exercise.number}")')
         checked += sum(bool(exercise.checks) for exercise in found)
     assert checked >= 20
 
@@ -63,15 +62,15 @@ def test_a_slip_that_could_leak_a_solution_is_refused(cells, complaint):
 
 
 def test_nbval_finds_the_checks_that_prove_nothing(tmp_path):
-    cells = [cell("given = 1")]
+    cells = [cell("import math"), cell("given = 1")]
     pairs = [
-        ("first = 2", "assert first == 2"),  # sound
-        ("given = 1", "assert given == 1"),  # the notebook has answered it
-        ("first = 2", "assert first == 2"),  # an earlier exercise has answered it
-        ("last = first + 1", "assert last == 3"),  # needs an earlier exercise
+        ("return math.floor(2.5)", "assert f() == 2"),  # sound
+        ("return 2", "assert f"),  # any answer passes
+        ("return given + 1", "assert f() == 2"),  # leans on the lesson's variables
     ]
     for number, (answer, check) in enumerate(pairs, 1):
-        cells += [heading(number), solution(answer), cell(check, "check")]
+        function = "def f():\n" + indent(solution(answer).source, "    ")
+        cells += [heading(number), cell(function, "solution"), cell(check, "check")]
     nbformat.write(new_notebook(cells=cells), tmp_path / "1.ipynb")
     shutil.copy(NOTEBOOKS / "conftest.py", tmp_path)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rf", "--tb=no"]
@@ -79,7 +78,25 @@ def test_nbval_finds_the_checks_that_prove_nothing(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     failed = [line for line in run.stdout.splitlines() if line.startswith("FAILED")]
     assert [line.partition("::")[2].partition(" - ")[0] for line in failed] == [
-        "Exercise 1.2 fails without its solution",
-        "Exercise 1.3 fails without its solution",
-        "Exercise 1.4 passes on its own",
+        "Exercise 1.2 fails when wrong after right",
+        "Exercise 1.3 passes on its own",
     ], run.stdout
+
+
+def test_a_check_takes_any_fair_form_and_says_how_near_is_near_enough():
+    for answer in [0.33, 1], (0.3333, True), pd.Series([1 / 3, 1], ["a", "b"]):
+        expect(answer, [1 / 3, 1], "Hint.")
+    wrong = {"nothing": None, "shape": 1 / 3, "Hint.*0.006": [0.3, 1], "nan": [float("nan"), 1]}
+    for complaint, answer in wrong.items():
+        with pytest.raises(AssertionError, match=complaint):
+            expect(answer, [1 / 3, 1], "Hint.")
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_checks_of_the_prose_are_folded_in_jupyterlab_too_and_explanations_are_withheld(path):
+    notebook = nbformat.read(path, as_version=4)
+    for each in notebook.cells:
+        is_folded = each.metadata.get("jupyter", {}).get("source_hidden", False)
+        assert is_folded == tagged(each, "hide-input")
+        assert is_folded or tagged(each, "check") or "\nassert " not in f"\n{each.source}"
+    assert not any(tagged(each, "explanation") for each in for_students(notebook).cells)

@@ -26,7 +26,8 @@ for arguments in {}:
 """
 WARNS_IN_THE_CHECK = """
 import warnings
-abs = lambda number: warnings.warn("harmless") or number.__abs__()"""
+import malr_utils.notebook
+expect = lambda *given: warnings.warn("harmless") or malr_utils.notebook.expect(*given)"""
 
 
 def solved(copy, source):
@@ -34,7 +35,7 @@ def solved(copy, source):
     for cell in copy.cells:
         if cell.id in answers:
             cell.source = answers[cell.id] + WARNS_IN_THE_CHECK
-        cell.source = cell.source.replace('load("workers")', 'load("workers").head(9)')  # restored
+        cell.source = cell.source.replace("setup()", "1 / 0; setup()")  # which is restored
 
 
 def with_checks_undone(copy, source):

@@ -3,8 +3,6 @@ from urllib.parse import unquote
 from zipfile import ZipFile
 
 import nbformat
-import numpy as np
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -68,10 +66,30 @@ def test_every_solution_is_folded(pages):
         assert pages[f"{path.stem}.html"].count("Show the solution") >= count
 
 
-def test_a_computed_sentence_shows_without_its_source(pages):
-    text = {name: re.sub(r"<[^>]*>", "", page) for name, page in pages.items()}
-    assert not [path.name for path in site.NOTEBOOKS if "say(" in text[f"{path.stem}.html"]]
-    assert "The majority is right on" in text[MODEL] and "model = MALR().fit(pets" in text[MODEL]
+def test_every_stored_output_of_a_lesson_is_in_view_on_its_page(folder, phone):
+    for path in site.NOTEBOOKS:
+        phone.goto((folder / f"{path.stem}.html").as_uri())
+        words = set(re.findall(r"\w+", phone.locator(".bd-article").inner_text()))
+        notebook = nbformat.read(path, as_version=4)
+        folded = {cell.id for exercise in exercises(notebook) for cell in exercise.cells}
+        lesson = [cell for cell in notebook.cells if cell.id not in folded]
+        outputs = [output for cell in lesson for output in cell.get("outputs", [])]
+        shown = [output.get("data") or {"text/plain": output.text} for output in outputs]
+        pictures = phone.locator(".cell_output img:visible").count()
+        assert pictures == sum("image/png" in each for each in shown), path.name
+        for each in (each for each in shown if "image/png" not in each):
+            text = each.get("text/markdown") or each.get("text/html") or each["text/plain"]
+            text = re.sub(
+                r"<style.*?</style>|</?\w[^>]*>|\]\(.*?\)|\$.*?\$|&\w+;", " ", text, flags=re.S
+            )
+            assert set(re.findall(r"\w+", text)) <= words, path.name
+
+
+def test_a_computed_sentence_shows_without_its_source(folder, phone):
+    phone.goto((folder / MODEL).as_uri())
+    text = phone.locator(".bd-article").inner_text()
+    assert "The majority is right on" in text and "model = MALR().fit(pets" in text
+    assert "say(" not in text and "import numpy" not in text
 
 
 def test_no_link_is_named_by_a_file_and_the_menu_repeats_no_title(pages):
@@ -87,35 +105,32 @@ def test_each_notebook_and_the_course_can_be_downloaded(folder, pages):
             link = f"downloads/{path.name}"
             assert f'href="{link}"' in pages[f"{path.stem}.html"]
             assert (folder / link).read_bytes() == zipped.read(f"course/{path.name}")
+    with ZipFile(folder / "downloads/marking.zip") as zipped:
+        assert "marking/nbgrader_config.py" in zipped.namelist()
+    assert 'href="downloads/marking.zip"' in pages["index.html"]
 
 
-CUT_OFF = """async () => {
+CUT_OFF = """(boxes) => {
   for (const folded of document.querySelectorAll("details")) folded.open = true;
-  for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame);  // tables.js is done
-  return [...document.querySelectorAll("html, .fitted, .cell_output pre")]
+  return [...document.querySelectorAll(boxes)]
     .filter((box) => box.scrollWidth > box.clientWidth + 1)
-    .map((box) => box.innerText.slice(0, 60));
+    .map((box) => box.innerText.slice(0, 120));
 }"""
+TABLES = ".text_html, .pst-scrollable-table-container"
 
 
-def test_no_page_table_or_printed_output_is_wider_than_a_phone(folder, pages, phone):
+def test_pages_printed_output_and_comparisons_with_the_paper_fit_a_phone(folder, pages, phone):
     for name in pages:
         phone.goto((folder / name).as_uri())
-        assert not phone.evaluate(CUT_OFF), name
+        assert not phone.evaluate(CUT_OFF, "html, .cell_output pre"), name
+        assert not [top for top in phone.evaluate(CUT_OFF, TABLES) if "ours\tpaper" in top], name
 
 
-def test_a_table_in_parts_keeps_each_value_under_its_headings(browser):
-    columns = pd.MultiIndex.from_product([["train", "test"], ["ours", "paper", "difference"]])
-    rows = pd.MultiIndex.from_product([["music", "text"], ["vote", "model"]])
-    table = pd.DataFrame(np.arange(24).reshape(4, 6) + 1000, rows, columns)
-    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
-        script = (site.CONFIG / "static/tables.js").read_text("utf-8")
-        page.set_content(
-            f'<script>{script}</script><div class="bd-article">{table.to_html()}</div>'
-        )
-        assert not page.evaluate(CUT_OFF)
-        parts = [part.split() for part in page.locator("table").all_inner_texts()]
-    assert parts == [table[[part]].to_string().split() for part in ("train", "test")]
+def test_every_table_fits_a_laptop(folder, pages, browser):
+    with browser.new_page(viewport={"width": 1280, "height": 800}) as page:
+        for name in pages:
+            page.goto((folder / name).as_uri())
+            assert not page.evaluate(CUT_OFF, TABLES), name
 
 
 def test_equations_read_on_a_dark_phone(folder, phone):
@@ -131,7 +146,9 @@ def test_the_menu_figures_solutions_and_contents_work_on_a_phone(folder, phone):
     phone.goto((folder / MODEL).as_uri())
     phone.locator(".bd-article img").first.click()
     assert phone.locator("dialog.enlarged img").bounding_box()["width"] > 2 * 390
-    phone.keyboard.press("Escape")
+    phone.locator("dialog.enlarged").evaluate("box => box.scrollTo(400, 400)")
+    expect(phone.get_by_role("button", name="Close")).to_be_in_viewport(ratio=1)
+    phone.get_by_role("button", name="Close").click()
     answer = phone.locator(".tag_solution pre").first
     expect(answer).to_be_hidden()
     phone.get_by_text("Show the solution").first.click()
@@ -161,6 +178,12 @@ def test_the_search_minds_numbers_and_shows_excerpts(folder, phone, query, link)
     assert phone.locator("#search-results a").first.get_attribute("href").startswith(link)
     marked = phone.locator("#search-results mark").all_inner_texts()
     assert marked and all(not query[-1].isdigit() or text[-1] == query[-1] for text in marked)
+
+
+def test_the_search_finds_a_citation_and_shows_no_latex(folder, phone):
+    phone.goto((folder / "search.html").as_uri() + "?q=Raykar 2010")
+    assert phone.locator("#search-results a[href^=references]").count() == 1
+    assert not re.search(r"\\[a-z]{2,}", phone.evaluate("PASSAGES.map(p => p.text).join()"))
 
 
 def test_verdicts_stand_out_and_a_dark_page_prints_light(folder, phone):

@@ -31,7 +31,7 @@ html_theme_options = {
 html_context = {"default_mode": "auto"}
 html_static_path = ["static"]
 html_css_files = ["site.css"]
-html_js_files = ["enlarge.js", "tables.js", "theme.js"]
+html_js_files = ["enlarge.js", "cells.js", "theme.js"]
 html_copy_source = False
 templates_path = ["templates"]
 html_additional_pages = {"search": "search.html"}
@@ -63,11 +63,18 @@ def display_math(page: HTML5Translator, node: nodes.math_block) -> None:
     raise nodes.SkipNode
 
 
+def plain(node: nodes.Node) -> str:
+    """The text, with each formula as its bare symbols."""
+    if isinstance(node, nodes.math):
+        return "".join(ziamath.Latex(node.astext()).mathml.itertext())
+    return node.astext() if isinstance(node, nodes.Text) else "".join(map(plain, node.children))
+
+
 def passages(app: Sphinx, page: str) -> Iterator[dict[str, str]]:
     """What the search reads: each section's prose and tables, without its subsections."""
     for section in app.env.get_doctree(page).findall(nodes.section):
         parts = [part for part in section.children if not isinstance(part, nodes.section)]
-        prose = [text.astext() for part in parts for text in part.findall(nodes.paragraph)]
+        prose = [plain(text) for part in parts for text in part.findall(nodes.paragraph)]
         anchor = f"#{section['ids'][0]}" if isinstance(section.parent, nodes.section) else ""
         yield {
             "page": app.env.titles[page].astext(),

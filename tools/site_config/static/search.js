@@ -2,10 +2,10 @@
 // best on a page whose title has it too, then headings that hold one, then the most mentions.
 const BEFORE = 70, EXCERPT = 240; // characters
 
-// A term is the start of a word. A number belongs to the word before it: "Figure 4" is one term,
-// which also finds "Figures 3 and 4".
+// A term is the start of a word. A small number belongs to the word before it: "Figure 4" is one term,
+// which also finds "Figures 3 and 4". A year is a term of its own.
 function patterns(query) {
-  return [...query.matchAll(/([\p{L}\d_]+)(?:[\s.]+(\d+(?:\.\d+)?)\b)?/gu)].map(([, word, number]) => {
+  return [...query.matchAll(/([\p{L}\d_]+)(?:[\s.]+(\d\d?(?:\.\d+)?)\b)?/gu)].map(([, word, number]) => {
     const stem = word.replace(/(?<=...)s$/i, "");
     const rest = number ? `\\p{L}*[\\s.]+(?:\\d+(?:,| and) )*${number}(?!\\d)` : "";
     return `(?<![\\p{L}\\d])${stem}${rest}`;
