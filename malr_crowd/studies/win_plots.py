@@ -76,7 +76,7 @@ def _draw_cells(ax: Axes, cells: pd.DataFrame) -> None:
             "color": "white" if abs(value) > 0.6 * FULL_COLOUR else "black",
             "weight": "bold" if grid["is_clear"].iat[row, column] else "normal",
         }
-        text = f"{value:+z.1f}".replace("-", "−")
+        text = f"{value:+z.1f}".replace("-", "−").replace("+0.0", "0.0")
         ax.text(column, row, text, style, ha="center", va="center")
     ax.set_xticks(range(lead.shape[1]), lead.columns)
     ax.set_yticks(range(lead.shape[0]), lead.index)

@@ -1,1 +1,1 @@
-"""`make article`: the replication as a PDF, made of the docs, the notebooks and `results/`."""
+"""`make article`: the replication as a PDF. Its text is in `article.typ`."""
