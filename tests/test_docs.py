@@ -12,7 +12,6 @@ from malr_crowd.commands.main import main
 from malr_crowd.studies import ten_crowds
 from malr_utils import results
 from malr_utils.data import fetch
-from malr_utils.experiments import claims, robustness
 from malr_utils.experiments.settings import HEADLINE_FEATURES
 from malr_utils.experiments.table3 import beside_paper
 
@@ -71,7 +70,9 @@ def test_the_recipes_in_the_notes():
     for row in tried.query("kept").iloc[-1], plain.iloc[0]:
         assert f"| {row['stems']:,} | {row['rms']:.3f} |" in page
     assert f"tried {len(tried):,} recipes" in page
-    assert f"left out was {(results.load('recipes_left_out')['rms'] ** 2).mean() ** 0.5:.3f}" in page
+    assert (
+        f"left out was {(results.load('recipes_left_out')['rms'] ** 2).mean() ** 0.5:.3f}" in page
+    )
 
 
 def test_one_version_is_cited():

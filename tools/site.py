@@ -35,7 +35,7 @@ DOWNLOADS = """<p class="downloads"><a href="downloads/{name}" download>Download
 
 
 def fold(cell: nbformat.NotebookNode, tag: str, what: str) -> None:
-    cell.metadata.setdefault("tags", []).append(tag)
+    cell.metadata.tags = sorted({*cell.metadata.tags, tag})
     prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
     cell.metadata.mystnb |= prompts
 

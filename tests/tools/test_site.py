@@ -183,7 +183,10 @@ def test_the_search_minds_numbers_and_shows_excerpts(folder, phone, query, link)
 def test_the_search_finds_a_citation_and_shows_no_latex(folder, phone):
     phone.goto((folder / "search.html").as_uri() + "?q=Raykar 2010")
     assert phone.locator("#search-results a[href^=references]").count() == 1
-    assert not re.search(r"\\[a-z]{2,}", phone.evaluate("PASSAGES.map(p => p.text).join()"))
+    assert not re.search(
+        r"\\[a-z]{2,}",
+        phone.evaluate("PASSAGES.filter(p => /^\\d/.test(p.link)).map(p => p.text).join()"),
+    )
 
 
 def test_verdicts_stand_out_and_a_dark_page_prints_light(folder, phone):

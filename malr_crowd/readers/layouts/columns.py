@@ -25,7 +25,7 @@ SETTLES += (
 OTHER = r"agg|mode|mean|avg|average|median|sd|std|sum|total|counts?|n|num|freq(uency)?|is|has|age"
 OTHER += r"|agree(ment)?|conf(idence)?|comments?|notes?|batch|split|fold|length|year|condition"
 OTHER += r"|target|decision|verdict|reference|overall|outcome|difficulty|session|gender|sex|group"
-OTHER += r"|source|domain|dataset|lang(uage)?|same|match(es)?|equal|diff(erence)?|disagree(ment)?"
+OTHER += r"|source|domain|dataset|lang(uage)?|match(es)?|equal|diff(erence)?|disagree(ment)?"
 
 
 def is_described(name: Hashable) -> bool:

@@ -26,8 +26,9 @@ def long(t: Table) -> Found:
         lambda r: _is_headed(t, r),
         lambda r: len(r.columns) > 1 or role(r.columns[0]) or not t.is_typed(r.columns[0]),
         lambda r: len(r.columns) > 1 or not has_word(r.columns[0], TIMES),
-        lambda r: _varies(t, r),
-        lambda r: _varies(t, r) or not is_described(r.columns[0]),
+        lambda r: _varies(t, r) or not any(_varies(t, o) for o in readings if o.items == r.items),
+        lambda r: _varies(t, r) or _is_headed(t, r) or not is_described(r.columns[0]),
+        lambda r: _varies(t, r) or 2 * t.groups(r.columns[0]) <= t.groups(*r.items),  # as classes
         lambda r: not _is_one_option(t, r),
     ):
         readings = [*filter(is_likelier, readings)] or readings
@@ -176,7 +177,9 @@ def _other_labels(t: Table, r: Reading) -> list[Reading]:
     for layout, columns in _labels(t, r.items):
         other, name = replace(r, layout=layout, columns=columns), columns[0]
         is_free = {*r.items, r.annotator, *r.columns}.isdisjoint(columns)
-        if is_free and not (has_word(name, TIMES) or _describes_annotators(t, other)):
+        if is_free and not (
+            is_described(name) or has_word(name, TIMES) or _describes_annotators(t, other)
+        ):
             found += [other] if _varies(t, other) else []
     return found
 
