@@ -121,7 +121,7 @@ class Table:
         ticked = [name for name in ticked if name not in item and not has_word(name, "gold")]
         if len(ticked) > 2 and not self.is_one_each(ticked):
             varying = [name for name in ticked if self.varies_within(name, *item)]
-            ticked = varying if self.is_one_each(varying) else ticked
+            ticked = next(filter(self.is_one_each, (varying, ticked[:-1], ticked[1:])), ticked)
         return ticked if sum(self.groups(name) > 1 for name in ticked) > 1 else []
 
     def is_one_each(self, ticked: Names) -> bool:

@@ -18,7 +18,7 @@ TIMES = r"time|seconds|secs?|ms|duration"
 
 def long(t: Table) -> Found:
     readings = [r for r in _readings(t) if _are_names(t, r)]
-    for is_likelier in (
+    preferences = (  # each judges the readings that the earlier ones have left
         lambda r: t.is_grid(r.items, r.annotator),
         lambda r: len(r.items) == 1,
         lambda r: r.annotator is not None,
@@ -30,7 +30,8 @@ def long(t: Table) -> Found:
         lambda r: _varies(t, r) or _is_headed(t, r) or not is_described(r.columns[0]),
         lambda r: _varies(t, r) or 2 * t.groups(r.columns[0]) <= t.groups(*r.items),  # as classes
         lambda r: not _is_one_option(t, r),
-    ):
+    )
+    for is_likelier in preferences:
         readings = [*filter(is_likelier, readings)] or readings
     return (
         _checked(t, readings[0]) if len(readings) == 1 else Found(readings, _open_roles(readings))
