@@ -49,7 +49,7 @@ def test_readme_finding():
     leads = ten_crowds.leads(ten_crowds.with_all_answers(results.load("crowds_folds")))
     means = leads[leads["dataset"] == ten_crowds.MEAN]
     assert (means["low"] < 0).all() and (means["high"] > 0).all()
-    assert "on average no better and no worse than the vote or Raykar's model" in PROSE
+    assert "no average difference between MA-LR and the vote or Raykar's model" in PROSE
 
 
 @pytest.mark.needs("music")

@@ -25,6 +25,12 @@ MEAN = "Mean of the crowds"
 COLUMNS = ["variant", "dataset", "answers_per_item", "repeat", "fold", "method"]
 
 
+def title(crowd: str) -> str:
+    """A crowd's name, as a reader would write it."""
+    special = {"amazon_isbook": "Amazon books", "labelme": "LabelMe", "weather_amt": "Weather"}
+    return special.get(crowd, crowd.replace("_", " ").capitalize())
+
+
 def variants(prior_sd: float) -> dict[str, s.Settings]:
     """One change each to the fair settings. `prior_sd` is what those choose on a crowd."""
     return {

@@ -33,7 +33,7 @@ def forest_figure(folds: pd.DataFrame) -> Figure:
     ceiling.plot(accuracy[s.GOLD], y, "o", color="black", markerfacecolor="white")
     ceiling.set_title("MA-LR (●) and\ngold labels (○)", size=9)
     ceiling.set_xlabel("Accuracy (%)")
-    axes[0].set(yticks=y, yticklabels=names.str.replace("_", " "), ylim=(y[-1] + 0.7, -0.7))
+    axes[0].set(yticks=y, yticklabels=names.map(ten_crowds.title), ylim=(y[-1] + 0.7, -0.7))
     figure.suptitle("MA-LR's lead on ten real crowds, with 95% intervals (coloured if clear of 0)")
     return figure
 
@@ -45,7 +45,7 @@ def _draw_leads(ax: Axes, leads: pd.DataFrame, y: np.ndarray) -> None:
     ax.scatter(leads["difference"][:-1], y[:-1], c=colours[:-1], s=14, zorder=3)
     ax.scatter(leads["difference"][-1:], y[-1:], c=colours[-1:], s=18, marker="D", zorder=3)
     ax.set_xlabel("Lead (points)")
-    ax.locator_params("x", nbins=5, steps=[1, 2, 5])
+    ax.locator_params("x", nbins=4, steps=[1, 2, 5])
 
 
 @styled
@@ -60,7 +60,7 @@ def map_figure(runs: pd.DataFrame) -> Figure:
             _draw_cells(ax, cells)
             if ax in axes[0]:
                 ax.set_title(f"Over {rival}", size=9)
-        row[0].set_ylabel(f"{kind.capitalize()}\n\nClasses")
+        row[0].set_ylabel(f"{kind.capitalize()}\n\nClasses".replace(" shared", "\nshared"))
     figure.supxlabel("Answers that each annotator gave", size=9)
     figure.suptitle("MA-LR's lead in points: blue if ahead, red if behind, bold if significant")
     return figure

@@ -56,7 +56,7 @@ def plot_agreement(agreement: pd.DataFrame, threshold: float = 0.8) -> Figure:
     axes.axhline(threshold, color=GREY, linestyle=":")
     axes.set_xticks(range(len(features)), features, rotation=90)
     axes.set_ylabel("Spearman correlation with Marsyas")
-    axes.legend(loc="upper right", bbox_to_anchor=(1, 0.92), ncols=2)
+    axes.legend(loc="upper right", bbox_to_anchor=(1, 0.92), ncols=2, frameon=True)
     return figure
 
 

@@ -110,7 +110,7 @@ def _draw_curve(ax: Axes, lead: np.ndarray, is_ringed: np.ndarray) -> None:
     ax.axhline(0, color="black", linewidth=0.8)
     ax.scatter(x, lead, c=_by_sign(lead), s=np.clip(400 / len(lead), 4, 20), linewidths=0)
     ax.plot(x[is_ringed], lead[is_ringed], "ko", markersize=9, fillstyle="none")
-    ax.set_xticks([])
+    ax.set(xticks=[], xlabel="Readings, sorted")
     ax.margins(0.06, 0.12)
     ax.spines["bottom"].set_visible(False)
 

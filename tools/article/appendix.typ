@@ -16,7 +16,7 @@
   ([Label flips], [The five annotators flip 10%, 30%, 50%, 60% and 70% of labels, always to another class], [Their code]),
   ([Model noise], [The noise's standard deviations are 0.2, 0.5, 1, 2 and 3], [Their code]),
   ([Scaling], [The UCI features are standardised, and the music features are not], [Their code]),
-  ([Folds], [Ten, stratified, as the original says. Their code reads one fixed split], [Ours]),
+  ([Folds], [Ten, as in the original. We stratify them. Their code reads one fixed split], [Ours]),
   ([p(label)], [0.1, 0.2, 0.3, 0.5, 0.7 and 1], [Ours]),
   ([Optimiser], [L-BFGS, run to convergence. Their code runs full BFGS for at most 500 steps, from random weights], [Ours]),
   ([Raykar's model], [It starts from the vote's shares. A row with no counts is made flat. The simulations use no prior], [Ours]),
@@ -53,30 +53,31 @@ That makes #n.readings.at(0) _readings_ on sentiment and #n.readings.at(1) on mu
 On sentiment, MA-LR is ahead of all four rivals in #n.first_of_all readings. Hiding the test sentences from the LSA, and changing nothing else, cuts its lead over Raykar's model with a prior to #n.hidden points.
 
 #picture("readings")[MA-LR's lead in test accuracy under each reading. In the curves, each dot is one reading, sorted by the lead, and the ring marks the one in @table3. Below each curve, one choice is changed and
-  the rest are held. There the dot is the mean shift in the lead, and the line runs from the lowest shift to the highest. SVD is the decomposition behind LSA.] <curve>
+  the rest are held. There the dot is the mean shift in the lead, and the line runs from the lowest shift to the highest. SVD is the decomposition behind LSA.
+  "One row an item" counts each item once in training.] <curve>
 
 = The ten crowds <ten>
 
-@crowds describes the crowds. For texts, the features are 100 LSA components of weighted word counts (tf-idf). We use only items that have both answers and gold, so sentiment and music differ from @table3.
+@crowds describes the crowds. For texts, the features are 100 LSA components of weighted word counts (tf-idf). We use only items that have both answers and gold, and no separate test set. The features and the penalty differ from @table3 too, so its values are not comparable.
 We left out five more crowds. On two the features teach a classifier next to nothing, and three were impractical to download or hold personal data.
 
 #ruled(([Crowd], [Task], [Classes], [Collected by], [MVsoft], [Raykar \ (w/prior)], [MA-LR], [Gold]), (
-  ("amazon_isbook", [Is this a review of a book?], [2], [Krivosheev et al., 2018]),
-  ("income", [Is this person's income high?], [2], [Zhang et al., 2015]),
-  ("labelme", [Which kind of scene?], [8], [Rodrigues and Pereira, 2018]),
-  ("leaves", [Which genus of leaf?], [6], [Zhang et al., 2015]),
-  ("media_bias", [Is this sentence biased?], [2], [Spinde et al., 2021]),
-  ("movie_reviews", [How high is the rating?], [3], [Rodrigues et al., 2017]),
-  ("music", [Which genre?], [10], [The original]),
-  ("recidivism", [Will this person reoffend?], [2], [Lin et al., 2020]),
-  ("sentiment", [Is this sentence positive?], [2], [The original]),
-  ("weather_amt", [How does this tweet feel?], [5], [Venanzi et al., 2015]),
-).map(((name, ..about)) => (name.replace("_", " "), ..about, ..n.crowd.at(name))), words: 4, columns: (auto, auto, auto, auto, auto, 1fr, auto, auto), placement: none)[
-  The ten crowds, with cross-validated accuracies in percent. Crowd workers gave all the answers. The credits come from notes that accompany the data, and we did not read those papers.
+  ("Amazon books", [Is this a review of a book?], [2], [Krivosheev et al., 2018]),
+  ("Income", [Is this person's income high?], [2], [Zhang et al., 2015]),
+  ("LabelMe", [Which kind of scene?], [8], [Rodrigues and Pereira, 2018]),
+  ("Leaves", [Which genus of leaf?], [6], [Zhang et al., 2015]),
+  ("Media bias", [Is this sentence biased?], [2], [Spinde et al., 2021]),
+  ("Movie reviews", [How high is the rating?], [3], [Rodrigues et al., 2017]),
+  ("Music", [Which genre?], [10], [The original]),
+  ("Recidivism", [Will this person reoffend?], [2], [Lin et al., 2020]),
+  ("Sentiment", [Is this sentence positive?], [2], [The original]),
+  ("Weather", [How does this tweet feel?], [5], [Venanzi et al., 2015]),
+).map(((name, ..about)) => (name, ..about, ..n.crowd.at(name))), words: 4, columns: (auto, auto, auto, auto, auto, 1fr, auto, auto), placement: none)[
+  The ten crowds, with cross-validated accuracies in percent. Crowd workers gave all the answers. The credits are second-hand, from notes that accompany the data, and are not among our references.
   We cut the numerical answers on movie reviews and recidivism into classes.] <crowds>
 
 = The omitted panels <omitted>
 
 The original shows each simulator on three of its six data sets. @more shows the test accuracies on the other three.
 
-#picture("omitted")[Test accuracy in the six panels that the original omits. Bands are 95% intervals over 30 repeats.] <more>
+#picture("omitted", placement: none)[Test accuracy in the six panels that the original omits. Bands are 95% intervals over 30 repeats.] <more>

@@ -11,12 +11,12 @@
   abstract: [
     Labels from a crowd are cheap, but some of its members answer carelessly. Rodrigues, Pereira and Ribeiro (2013) learn a classifier
     from such labels with MA-LR, a model in which each answer is either reliable or a random guess. They report that it beats both a
-    majority vote and the richer model of Raykar and colleagues. We rebuilt their experiments. Their accuracies on two real crowds
-    replicate to within #n.gap percentage points, with one exception. Raykar's model without a prior falls to chance in the original,
-    and works here. On the music data that collapse was very probably a division of zero by zero, and not overfitting. The original's ranking is
-    not established: on unseen items, MA-LR's only firm lead is over the simplest vote, on one crowd. We therefore added eight more real
-    crowds. Over all ten, we found no average difference between MA-LR and its rivals, and a mean lead of three points is unlikely.
-    In simulations, MA-LR beats the vote when bad annotators guess, and mostly loses to Raykar's model when they share a bias.
+    majority vote and the richer model of Raykar and colleagues. We rebuilt their experiments, following the first author's code where it differs from the paper.
+    Their accuracies on two real crowds replicate to within #n.gap percentage points, with one exception. One version of Raykar's model falls to chance in the original,
+    and works here. On the music crowd that collapse was very probably a division of zero by zero, and not overfitting. The original's ranking is
+    not established. On unseen items, and allowing for our many tests, MA-LR's only significant lead is over a plain majority vote, on one crowd. We therefore added eight more real
+    crowds. Over all ten, we found no average difference between MA-LR and its rivals, though a gap of two or three points remains possible.
+    In simulations, MA-LR usually beats the vote when bad annotators guess, and usually loses to Raykar's model when they share a bias.
   ],
 )
 
@@ -77,7 +77,8 @@ probability of answering $j$ when the truth is $k$:
 $ L(C, w) = product_i sum_k p(k | x_i, w) product_r C_r (k, y_i^r). $ <raykar>
 
 Its M-step counts how often each annotator gave each answer to each class, and divides each row of counts by its total.
-_Raykar (w/prior)_ first adds one to every count. That is our reading of the original's flat prior, which as stated would change nothing.
+_Raykar (w/prior)_ first adds one to every count. That is how we interpret the original's prior on the matrices, which as stated is flat and would change nothing.
+We call the version without it _plain Raykar_, and the two voting methods _the votes_.
 
 == Related work
 
@@ -112,7 +113,7 @@ disturbed weights, and so errs consistently. Each annotator answers each item wi
 ten-fold cross-validation, repeated 30 times.
 
 The two real crowds are the original's, taken from public copies of its answers (@workers). In _sentiment_, workers judged whether sentences from
-film reviews (Pang and Lee 2005) are positive. There are 4,999 training and 5,428 test sentences. In _music_, they sorted clips (Tzanetakis and Cook
+film reviews (Pang and Lee 2005) are positive. There are 4,999 training sentences (the original says 5,000) and 5,428 test sentences. In _music_, they sorted clips (Tzanetakis and Cook
 2002) into ten genres. There are 700 training and 300 test clips.
 
 #ruled(([], over(2)[Items], over(2)[Features], over(2)[Classes], [Data set], ..pairs(3)), n.uci)[The UCI data sets. Where we differ, the original
@@ -126,15 +127,15 @@ film reviews (Pang and Lee 2005) are positive. There are 4,999 training and 5,42
 For music we have the authors' own 124 features, which they made with the Marsyas toolkit. We also rebuilt them with the librosa library,
 so that the work can be repeated from the audio. On a sample of 100 clips, the median rank correlation between ours and theirs is #n.audio_median (@audio).
 
-#picture("audio")[Our audio features against the authors', on the 100 clips that also guided our choice of resampling. Each of 31 measurements is
-  summarised in four ways over a clip. Of the 124 features, #n.audio_close reach a rank correlation of 0.8 (dotted).] <audio>
+#picture("audio")[Our audio features against the authors', on the 100 clips that also guided one of our settings. Each of 31 measurements is
+  summarised in four ways over a clip. The MFCCs describe timbre, and chroma the strength of each note. Of the 124 features, #n.audio_close reach a rank correlation of 0.8 (dotted).] <audio>
 
 For sentiment, the original drops common words, counts the stems of the rest, and reduces the counts to 1,200 components by latent semantic
 analysis (LSA). It gives no details, and its features can no longer be downloaded. But a third party printed ten of their rows. We tried #n.recipes
 _recipes_, that is, combinations of stop list, stemmer and so on. We kept the one nearest to the first ten components of those rows, and to the original's number of stems.
 Accuracy played no part in the choice.
 
-The root mean square gap is #n.recipe_gap, on values that reach about 1. When we repeat the search with each row left out, the gap on that row is #n.recipe_gap_left_out. Our recipe
+Our recipe's components differ from those printed ones by #n.recipe_gap (root mean square), on values that reach about 1. When we repeat the search with each row left out, the gap on that row is #n.recipe_gap_left_out. Our recipe
 has #n.stems stems and the original's 8,919, so it is close but not the same. It fits the LSA to the test sentences too, without their labels, as the authors probably did.
 
 == Scores and tests <tests>
@@ -150,7 +151,7 @@ We also cross-validate on each real crowd's training items, with three repeats o
 == Simulated annotators
 
 @flips and @noise are our versions of the original's figures. We can compare them only with what its text says, which @claims does.
-Under label flips, MA-LR's test accuracy is above Raykar's in #n.ahead.at("shown, label flips") conditions (a data set and a p(label)). Under model noise it is above in #n.ahead.at("shown, model noise").
+Under label flips, MA-LR's test accuracy is above Raykar's in #n.ahead.at("shown, label flips") conditions (a data set and a p(label)). Under model noise it is above in #n.ahead.at("shown, model noise"). The data sets that the original omits are kinder to it (@omitted).
 
 We added a line for a classifier that always names the commonest class. On Parkinsons it is right #n.parkinsons.at(0)% of the time, and #n.parkinsons.at(1)
 test accuracies lie below it. So that panel mostly ranks classifiers that nobody should use.
@@ -172,7 +173,7 @@ every cell is within #n.gap points of the original.
 
 #ruled(
   ([], over(2)[Sentiment, train], over(2)[Sentiment, test], over(2)[Music, train], over(2)[Music, test], [Method], ..pairs(4)),
-  n.table3,
+  n.table3, placement: none,
 )[Accuracy on the real crowds, in percent. Both versions of MA-LR stand beside the original's one row. Music uses the authors' features, and sentiment our recipe.] <table3>
 
 The order of the methods replicates less well. MA-LR is first in all four of the original's columns, and in #("none", "one", "two", "three", "all").at(n.first_in) of ours. On sentiment it stays below the original's
@@ -186,15 +187,16 @@ In the original, plain Raykar falls to chance on both crowds, which it puts down
 The original's music figures point to another cause. Its #music.Raykar.paper_train_acc% and #music.Raykar.paper_test_acc% are #n.pop.at(0) of 700 and #n.pop.at(1) of 300 clips.
 Those are exactly the numbers of pop clips, and pop is the first class in the authors' order. So their model very probably answered "pop" every time.
 
-A division by zero would do that. Some workers met no clip that anyone put in a certain genre. That row of their confusion matrix has no
-counts, and dividing it by its total gives 0/0. The computer records "not a number", which spreads to all the weights. Asked for the largest
-of ten such values, it returns the first. When we write the M-step without a guard, we get both of the original's figures exactly. Adding one to every count also removes the
+A division by zero would do that. Suppose that none of the clips that a worker heard got a vote for jazz. Then the jazz row of their confusion matrix has no
+counts, and dividing it by its total gives 0/0. This crowd has dozens of such rows. The computer records "not a number", which spreads to all the weights. Asked for the largest
+of ten such values, it returns the first. When we leave the empty rows untreated, we get both of the original's figures exactly. Adding one to every count also removes the
 0/0, which would explain why the original's prior cured the collapse.
 
 On sentiment the evidence is weaker. The original's #sentiment.Raykar.paper_train_acc% and #sentiment.Raykar.paper_test_acc% are not the share of either class. They are typical of the small random
 weights from which the authors' code starts. Today's version of its optimiser returns those weights unchanged when the loss is not a number. But any classifier that knows nothing would score about the same.
 
-Both accounts are inferences, since we have not seen the code of this baseline. What we measured is that the model does not collapse once empty rows are handled.
+Both accounts are inferences, since we have not seen the code of this baseline. They also need the optimiser to fail in two different ways, by spoiling the weights on music and by leaving them
+unchanged on sentiment. We cannot explain that, so we leave the sentiment case open. What we measured is that the model does not collapse once empty rows are handled.
 
 == librosa in place of Marsyas
 
@@ -212,7 +214,7 @@ A claim _holds_ if three quarters of its comparisons support it, and holds _part
 Part of this rule was set after we saw the results, and @rule shows what that changes. @verdicts has the verdicts.
 
 #ruled(([Claim], [Support], [Contradict], [Open], [Verdict]), n.claims, columns: (1fr, auto, auto, auto, auto))[The original's claims, in our words, with the number of comparisons of each kind.
-  Claims 6 to 8 are about the real crowds, claim 9 is about computation, and the others are about the simulations. "Annotator-aware" means MA-LR and Raykar's model.] <verdicts>
+  Claims 6 to 8 are about the real crowds, claim 9 is about computation, and the others are about the simulations. Except for claim 5, those use the panels of @flips and @noise alone. "Annotator-aware" means MA-LR and Raykar's model.] <verdicts>
 
 *Claim 1: both models beat the votes under most simulated conditions.* This holds. Most of the exceptions are on Annealing, whose classes are very uneven.
 
@@ -222,33 +224,35 @@ it gains from tied votes, because a tie goes to the first class, and that happen
 *Claim 3: MA-LR loses less than Raykar's model as answers get scarce.* This holds partly. We measured how much MA-LR's lead in test accuracy grows, from many
 answers to few. It grows by #n.growth.Annealing on Annealing and by #n.growth.Ionosphere on Ionosphere. On Parkinsons the change is #n.growth.Parkinsons. The result on Annealing depends
 on how the starting vote is taken, which the original does not say. At p(label) = 0.2, that choice puts MA-LR's lead anywhere from #n.annealing points.
+Plain Raykar trails on Annealing even with every answer, so scarcity is not the only cause there.
 
-*Claim 4: MA-LR can equal Raykar's model even with many answers.* It can, on Annealing and Parkinsons. On the other four data sets it mostly loses.
+*Claim 4: MA-LR can equal Raykar's model even with many answers.* It can, on Annealing and Parkinsons. On the other four data sets of @flips and @noise it mostly loses. In the panels that the original omits, it does not (@omitted).
 
 *Claim 5: the panels that the original omits look like those it shows.* This holds partly (@omitted). The main difference favours MA-LR. In the omitted model-noise panels it is
 above Raykar's model in #n.ahead.at("omitted, model noise") conditions, against #n.ahead.at("shown, model noise") in @noise. So there is no sign that the original chose flattering panels.
 
 *Claim 6: on the real crowds, both models are "clearly superior" to the votes.* This holds on the training items. On unseen items, some leads over MVhard are significant,
-and none over MVsoft is. @leads shows MA-LR's. It is ahead in #n.leads_ahead of these twelve comparisons. But after Holm's (1979) correction for making twelve, only the two leads over MVhard on sentiment remain.
+and none over MVsoft is. @leads compares MA-LR with three rivals, in twelve tests. It is ahead in #n.leads_ahead of them. But after Holm's (1979) correction for the number of tests, only the two leads over MVhard on sentiment remain significant.
 
 #ruled(
   ([], over(2)[Sentiment], over(2)[Music], [Lead over], ..([Test set], [Cross-validated]) * 2), n.leads,
 )[MA-LR's lead on unseen items, in points, with 95% intervals. One star: significant when taken alone. Two stars: also after Holm's correction.] <leads>
 
-On sentiment there is little to win: trained on gold, the same classifier scores only #n.sentiment_on_gold% on the test set, so the features are the limit. On music, both models do give much better labels for the training
+On sentiment there may be little to win. At this penalty, even gold labels give a test accuracy of only #n.sentiment_on_gold%. On music, both models do give much better labels for the training
 items. Combining MA-LR's classifier with its trust in each answer labels #music.at(coded).consensus_acc% of them rightly, against the vote's #music.MVhard.consensus_acc%.
 
-*Claim 7: without a prior, Raykar's model falls to chance through overfitting.* This does not hold (@collapse). Under the worst of the readings in @readings,
-it still scores #n.raykar_worst.sentiment% on sentiment and #n.raykar_worst.music% on music. Chance is 50% and 10%.
+*Claim 7: without a prior, Raykar's model falls to chance through overfitting.* This does not hold (@collapse). We varied the choices that the original leaves open (@readings).
+Under the worst of them, it still scores #n.raykar_worst.sentiment% on sentiment and #n.raykar_worst.music% on music. Chance is 50% and 10%.
 
 *Claim 8: MA-LR beats Raykar's model with a prior.* This is unproven. MA-LR is ahead in all four comparisons on unseen items, but never significantly (@leads).
 The test sets could reliably detect a lead of #n.detectable.sentiment points on sentiment, and of #n.detectable.music on music. The original's own lead on sentiment is just above that, so its exact features might give a significant one.
 
 The lead also depends on choices that the original leaves open (@readings). On music it becomes #n.music_lead.scaled if the features are standardised. It becomes #n.music_lead.by_item if each item counts once in training, and not once for each answer.
+The protocol of @wins changes both claims' results too. There MA-LR significantly beats MVsoft on music, and significantly loses to Raykar's model on sentiment.
 
 *Claim 9: a hidden true label is intractable for structured outputs.* The original's example is the tagging of names in a sentence (9a). For that example the claim does not hold.
-The answers only change the scores in a chain of tags, so the usual forward–backward recursion gives the exact sum. For #n.chain.length words and #n.chain.n_tags tags it needs #n.chain.forward_backward_terms terms. It
-matched the sum over all sequences in #n.chain.n_cases small cases. We did not test other structures, and do not dispute the general statement (9b).
+If annotators err word by word, their answers only change the score of each tag. The standard forward–backward recursion, which moves along the sentence one word at a time, then gives the exact sum over all taggings. For #n.chain.length words and #n.chain.n_tags tags it needs #n.chain.forward_backward_terms terms. It
+matched the sum over all sequences in #n.chain.n_cases small cases. We did not test the general statement (9b), and do not dispute it.
 
 *Claim 10: higher train accuracy usually brings higher test accuracy and lower RMSE.* This holds. The second part is nearly built in, because each annotator's accuracy is estimated from the classifier's training predictions.
 
@@ -256,9 +260,9 @@ matched the sum over all sequences in #n.chain.n_cases small cases. We did not t
 
 == Ten real crowds
 
-Two crowds cannot show which method is better in general. We added eight public crowds that have gold labels and features (@ten). They are the ones that we could get, and no random sample.
+Two crowds cannot show which method is better in general. We found thirteen more public crowds that have gold labels and features, and kept eight. @ten says why. They are no random sample of all crowds.
 
-All ten get one protocol, with three repeats of five folds. Features are standardised, and tied votes are split. The penalty is chosen without gold, as the one with which MVsoft best predicts held-out answers. All methods then use it.
+All ten get one protocol, with three repeats of five folds. Features are standardised, and a tied vote is shared between the tied classes. The penalty is chosen without gold, as the one with which MVsoft best predicts held-out answers. All methods then use it.
 We fixed this protocol before the full run, but after a trial on the eight new crowds, so it is not preregistered.
 
 MA-LR differs from Raykar's model both in what is hidden and in its number of parameters. To tell these apart, we add Raykar's model with one accuracy for each annotator. We also add Dawid–Skene, followed by the classifier.
@@ -271,11 +275,11 @@ count each item once, or run more rounds of EM. The crowds differ far more than 
 
 #ruled(([Mean lead over], [MA-LR], [MA-LR (as printed)]), n.mean_leads)[Mean leads over the ten crowds, in points, with 95% intervals.] <means>
 
-The penalty matters more than the method. On standardised features, choosing $sigma$ for each crowd, in place of the authors' 2, moves the methods' mean accuracy by #n.tuning.
+On average, and with standardised features, the penalty matters more than the method. Choosing $sigma$ for each crowd, in place of the authors' 2, moves the methods' mean accuracy by #n.tuning.
 
 == Does Raykar's model overfit?
 
-We tested the original's explanation on the real answers, in two ways. First we dealt each worker's answers out to made-up workers, five each. The answers stay the same, and only the number
+We tested the original's explanation on the real answers, in two ways. First we split each worker into made-up workers with five answers each. The answers stay the same, and only the number
 of parameters grows. That moves plain Raykar's accuracy by #n.splitting.Raykar. It moves the model with a prior by #n.splitting.at(prior), and MA-LR by #n.splitting.at(coded). So the overfitting is real
 but small, and we cannot detect it once there is a prior.
 
@@ -288,35 +292,35 @@ With real workers we do not know what went wrong, so we also simulated crowds. E
 The others guess, or prefer a favourite class of their own, or share a bias. Those with a shared bias all confuse the same pairs of classes, in the same direction. They do so half of the time if it is mild, and nine times in ten if it is strong.
 
 #picture("map")[MA-LR's lead on simulated crowds, in points: blue if it is ahead, red if behind, and bold if significant. Each row of panels is one kind of bad annotator.
-  The prior is the count that Raykar's model adds to each cell, and the original's is 1. Each square is the mean of eight repeats of three folds.] <map>
+  The prior is the count that Raykar's model adds to each cell, and we take the original's to be 1. Colours stop deepening at 12 points. Each square is the mean of eight repeats of three folds.] <map>
 
-Against guessers, MA-LR beats the vote by #n.over_vote points (@map). It beats plain Raykar by up to #n.over_plain, most with many classes and few answers each. That is the original's argument, and it holds here.
-But with the original's prior, Raykar's model is within #n.from_prior points of MA-LR on all these crowds.
+Against guessers, MA-LR beats MVsoft by #n.over_vote points (@map). It beats plain Raykar by up to #n.over_plain, most with many classes and few answers each. That is the original's argument, and it holds here.
+But with the add-one prior, Raykar's model is within #n.from_prior points of MA-LR on all these crowds.
 
-Against a shared bias, MA-LR mostly loses. It trails plain Raykar by up to #n.mild_loss points if the bias is mild, and by #n.strong_loss if it is strong. One number cannot say _how_ someone errs.
+Against a shared bias, MA-LR mostly loses to Raykar's model. It trails plain Raykar by up to #n.mild_loss points if the bias is mild, and by #n.strong_loss if it is strong. One number cannot say _how_ someone errs. The original foresees this weakness, and we measure it.
 
-Some of MA-LR's wins are the prior's doing. Take a strong bias, ten classes and five answers each. MA-LR's lead is #n.corner.at("Raykar, prior 1") over Raykar's model with the original's prior, but #n.corner.at("Raykar, no prior") over the same
+Some of MA-LR's wins are the prior's doing. Take a strong bias, ten classes and five answers each. MA-LR's lead is #n.corner.at("Raykar, prior 1") over Raykar's model with the add-one prior, but #n.corner.at("Raykar, no prior") over the same
 model without it. A hundred made-up counts drown an annotator's five real ones.
 
 = Discussion
 
 The original's idea is sound. One number is enough to discount a guesser, and a full table can overfit. But the evidence made the gain look larger than it is. The
-collapse of the rival was its most striking result, and was very probably a numerical fault. The remaining leads are a few points at most, and on music they are smaller than the test set can detect.
+collapse of the rival was its most striking result, and on music it was very probably a numerical fault. The remaining leads are a few points at most, and on music they are smaller than the test set can detect.
 
-For someone who must choose a method, our results suggest tuning the penalty first. After that, the choice matters little on average, but it can on one crowd. Raykar's model with a prior was never more than #n.behind.at(prior) points behind a crowd's best method,
-MVsoft never more than #n.behind.MVsoft, and MA-LR was once #n.behind.at(coded) behind. A small gold sample would help to choose. We drew this advice from the same ten crowds, so they flatter it.
+For someone who must choose a method, our results suggest tuning the penalty first. After that, the methods are close on average, though they can differ on a given crowd. At worst, Raykar's model with a prior was about #n.behind.at(prior) points behind a crowd's best method.
+For MVsoft that gap was about #n.behind.MVsoft, and for MA-LR about #n.behind.at(coded). A small gold sample would help to choose. We have not tested this advice on new crowds.
 
 Our study has five main limits.
 
 - We could not compare our Figures 3 to 5 with the original's images.
 - Our text features are not the authors', and do not reach their accuracy for MA-LR.
 - The settings come from notes on an unverified copy of the code, and the baselines from the original's text alone.
-- The ten crowds are a convenience sample. Their intervals still allow a mean lead or loss of about two points.
+- The ten crowds are a convenience sample. Their intervals still allow a mean lead or loss of two or three points.
 - Every classifier here is linear. MA-LR judges annotators by its classifier, so it may gain more than its rivals from a better one.
 
 = Conclusion
 
-The original's accuracies replicate closely, except for the collapse of Raykar's model, which we attribute to a division of zero by zero. Its claim that MA-LR is better on real crowds is not established. On ten such crowds we found no average difference.
+The original's accuracies replicate closely, except for the collapse of plain Raykar. On music that was very probably a division of zero by zero, and on sentiment we do not know. Its claim that MA-LR is better on real crowds is not established. On ten such crowds we found no average difference.
 In simulations, MA-LR does well when bad annotators guess, as it assumes, and badly when they share a strong bias.
 
 In the accompanying software, `make reproduce` and `make supplement` recompute the results, and `make article` builds this report from them. Its notebooks show each step, including the two experiments of @collapse.

@@ -34,13 +34,14 @@ def real_crowds() -> dict:
         "mean_lead": cells[AUTHORS].to_dict(),
         "lead_range": span(scores[AUTHORS] - scores[PRIOR]),
         "crowd": {
-            name: row for name, *row in rows(scores[["MVsoft", PRIOR, AUTHORS, GOLD]].map(fixed))
+            ten_crowds.title(name): row
+            for name, *row in rows(scores[["MVsoft", PRIOR, AUTHORS, GOLD]].map(fixed))
         },
         "room": fixed((scores[GOLD] - scores[AUTHORS]).mean()),
         "splitting": (accuracy[SPLIT] - scores).apply(mean_over_crowds).map(interval).to_dict(),
         "one_answer": {"mean": scarce[MEAN].to_dict(), "music": scarce["music"].to_dict()},
         "tuning": interval(mean_over_crowds(first[PROTOCOL] - first["σ = 2"])),
-        "behind": behind.map(fixed).to_dict(),
+        "behind": behind.map(fixed, decimals=0).to_dict(),
     }
 
 

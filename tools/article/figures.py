@@ -46,7 +46,7 @@ def figures() -> dict[str, Figure]:
         "workers": (workers_figure(load("workers")), 2.6),
         "forest": (forest_figure(load("crowds_folds")), 3.3),
         "map": (map_figure(load("crowds_map")), 4.8),
-        "readings": (curve, 6.8),
+        "readings": (curve, 7.2),
         "omitted": (omitted, 3.9),
     }
     return {name: _for_print(*pair) for name, pair in with_heights.items()}

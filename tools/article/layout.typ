@@ -1,7 +1,7 @@
 // The numbers and the tables' bodies, which `replication.py` and `beyond.py` take from `results/`.
 #let n = json("numbers.json")
 
-#let picture(name, caption) = figure(image(name + ".pdf"), caption: caption, placement: auto)
+#let picture(name, caption, placement: auto) = figure(image(name + ".pdf"), caption: caption, placement: placement)
 
 // `head` lists the header's cells, and `body` its rows. The first `words` columns hold words.
 #let ruled(head, body, caption, words: 1, columns: auto, placement: auto) = figure(
