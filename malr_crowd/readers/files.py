@@ -24,6 +24,7 @@ def file_names(paths: list[Path]) -> list[str]:
 def as_long(frames: dict[str, pd.DataFrame], request: Request) -> Long:
     """Files of one kind are read as one table, and others one by one."""
     frames = {file: request.without_ignored(frame) for file, frame in frames.items()}
+    frames = {file: platforms.as_exported(frame) for file, frame in frames.items()}
     found = {None if request.layout else platforms.recognise(frame) for frame in frames.values()}
     later = [file for file, frame in frames.items() if platforms.is_next_round(frame)]
     if len(found) > 1 or 0 < len(later) < len(frames):

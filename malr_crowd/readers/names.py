@@ -160,8 +160,9 @@ def exact_key(name: object) -> str:
 
 
 def number_key(name: object) -> str:
-    """Also takes 2.0 for 2, as a spreadsheet writes either."""
-    return re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", exact_key(name))
+    """Also takes 2.0 and 2E+00 for 2, as a spreadsheet may write them."""
+    text = re.sub(r"^-?\d(\.\d+)?[eE][-+]\d\d$", lambda m: f"{float(m[0]):.15g}", exact_key(name))
+    return re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", text)
 
 
 def loose_key(name: object) -> str:

@@ -131,7 +131,7 @@ def as_text(value: object) -> str | None:
 
 def nested(cell: object) -> Any:
     """The list or object in a cell, as JSON or as Python prints it; otherwise None."""
-    if not isinstance(cell, str) or cell[:1] not in ("[", "{"):
+    if not isinstance(cell, str) or (cell := cell.strip())[:1] not in ("[", "{"):
         return cell if isinstance(cell, list | dict) else None
     if NUMPY_LIST.fullmatch(cell):  # Python would read its words as one
         return re.findall("'(.*?)'", cell)

@@ -29,7 +29,9 @@ def check_items(long: Long, request: Request) -> None:
         is_headed = names.role(names.title(name)) in ("item", "id", "content")
         if not (is_headed or by_position or is_alone.any()):
             continue
-        other = pd.factorize(long.about[name])[0][table[ROW].to_numpy(int)]
+        values = names.categorical(long.about[name])
+        values = names.renamed(values, map(names.exact_key, values.categories))
+        other = values.codes.astype(int)[table[ROW].to_numpy(int)]
         if _n_pairs(other[other >= 0], who[other >= 0]) < cells.MOSTLY * len(other):
             continue  # it does not tell one annotator's items apart
         other = np.where(other < 0, -1 - np.arange(len(other)), other)

@@ -22,7 +22,7 @@
   ([Raykar's model], [It starts from the vote's shares. A row with no counts is made flat. The simulations use no prior], [Ours]),
   ([Text], [The long stop list of Ranks NL, without "no", "not" and "make", and with "will". Porter's stemmer, raw counts and no scaling], [Our search]),
   ([Test sentences], [Those without answers, less 229 with non-ASCII bytes and six that a public copy lacks. That gives the original's 5,428], [Ours]),
-), words: 3, columns: (auto, 1fr, auto), placement: none)[Settings, and where they come from.] <chosen>
+), words: 3, columns: (auto, 1fr, auto))[Settings, and where they come from.] <chosen>
 
 = Slips in the original
 

@@ -1,5 +1,6 @@
 """Read a platform's export as `known` declares it."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -10,10 +11,21 @@ from malr_crowd.readers.layouts.columns import Table
 from malr_crowd.readers.layouts.reading import Reading
 from malr_crowd.readers.names import Names, role, title
 from malr_crowd.readers.patterns import shorthand
-from malr_crowd.readers.platforms.known import PLATFORMS, ROUND, SURVEYS, Platform
+from malr_crowd.readers.platforms.known import PLATFORMS, ROUND, STUDIO_OWN, SURVEYS, Platform
 from malr_crowd.readers.platforms.unpack import PART, WORDING
 from malr_crowd.readers.request import WHY, Long, Offer, Request, Unclear
 from malr_utils.messages import listing
+
+
+def as_exported(frame: pd.DataFrame) -> pd.DataFrame:
+    """With Label Studio's own headers, if they were tidied into words such as "Created At"."""
+    plain = {name: str(name).lower().replace(" ", "_") for name in frame}
+    own = {
+        name: key
+        for name, key in plain.items()
+        if re.fullmatch(STUDIO_OWN, key) and key not in frame
+    }
+    return frame.rename(columns=own) if "annotation_id" in own.values() else frame
 
 
 def recognise(frame: pd.DataFrame) -> Platform | None:

@@ -58,7 +58,8 @@ def _is_form(frame: pd.DataFrame) -> bool:
     return bool(like(FORM_TIME)(frame)) and len(questions) > frame.shape[1] / 2
 
 
-_STUDIO = like(r"(?!(id|annotator|annotation_id|(cre|upd)ated_at|lead_time|agreement|history)$).*")
+STUDIO_OWN = r"id|annotator|annotation_id|(cre|upd)ated_at|lead_time|agreement|history"
+_STUDIO = like(rf"(?!({STUDIO_OWN})$).*")
 _UNIT = like(r"(?!_|orig_|.*_gold(_reason)?$).*")
 FORM_TIME = "Timestamp|Zeitstempel|Horodateur|Marca temporal|Carimbo de data/hora|Tijdstempel"
 DOCCANO = Platform(

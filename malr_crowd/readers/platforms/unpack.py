@@ -245,5 +245,6 @@ def qualtrics(frame: pd.DataFrame) -> pd.DataFrame:
         ["8", "spam", "9", "survey preview spam", "12", "imported spam"], "spam"
     )
     voiding |= dict.fromkeys(["2", "survey test"], "test")
-    status = frame.get("Status", pd.Series(index=frame.index)).map(names.loose_key)
-    return frame.assign(**{WHY: status.map(voiding)})
+    for name in like("Status")(frame):
+        frame = frame.assign(**{WHY: frame[name].map(names.loose_key).map(voiding)})
+    return frame

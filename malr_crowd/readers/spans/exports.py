@@ -35,6 +35,7 @@ class Export(NamedTuple):
         frame = read_table(path, notes, encoding=encoding, tabulate=tabulate, newline="")
         if frame.empty:
             raise ValueError(f"{path} is empty.")
+        frame = platforms.as_exported(frame)
         platform = platforms.recognise(frame) or DOCCANO
         if not platform.has_spans or not (platform.answers(frame) or platform is not DOCCANO):
             raise ValueError(

@@ -53,7 +53,8 @@ def check_same_texts(annotations: list[Annotation]) -> None:
 
 
 def _plain(text: str | None) -> str | None:
-    return text and normalize("NFD", text).replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
+    text = text and normalize("NFD", text).replace("\r\n", "\n").replace("\xa0", " ")
+    return text and text.removeprefix("\ufeff").strip()
 
 
 def _moved(spans: list[Span], text: str | None, copy: str | None) -> list[Span]:
@@ -67,7 +68,8 @@ def _moved(spans: list[Span], text: str | None, copy: str | None) -> list[Span]:
 def _places(text: str) -> np.ndarray:
     """For each position in the text, and its end: that position in `_plain(text)`."""
     marks = np.cumsum([0, *(len(normalize("NFD", letter)) - 1 for letter in text)])
-    return units_before(text, (CRLF, BOM)) + marks
+    places = units_before(text, (CRLF, BOM)) + marks
+    return places - places[len(text) - len(text.removeprefix("\ufeff").lstrip())]
 
 
 def _spellings(spans: list[Span], notes: list[str]) -> dict[str, str]:

@@ -132,3 +132,23 @@ def test_a_model_beside_numbered_raters_is_an_annotator(tmp_path):
     ]
     (tmp_path / "a.csv").write_text("\n".join(["item,rater1,rater2,rater3,gpt4", *rows]))
     assert "gpt4" in read_answers(tmp_path / "a.csv").annotators
+
+
+def test_spacing_and_exponents_make_no_new_class_item_or_document(tmp_path):
+    def row(item, who):
+        is_odd = who == "bo"
+        return f"{item},{who},The {' ' * is_odd}text {item},{item % 3}{'E+00' * is_odd}"
+
+    answers = read_answers(written(tmp_path, "id,worker,text,label", row))
+    assert (len(answers), len(answers.classes)) == (40, 3)
+    for who, text in {"ann": "to Oslo", "bo": "  to\xa0Oslo"}.items():
+        record = {"text": text, "label": [[len(text) - 4, len(text), "LOC"]]}
+        (tmp_path / f"{who}.jsonl").write_text(json.dumps(record))
+    (document,) = read_spans(tmp_path.glob("*.jsonl")).documents
+    assert document.spans["ann"] == document.spans["bo"]
+
+
+def test_label_studios_headers_may_have_been_tidied(run, tmp_path):
+    header, rows = Path("ls_redone.csv").read_text("utf-8").split("\n", 1)
+    (tmp_path / "a.csv").write_text(f"{header.replace('_', ' ').title()}\n{rows}", "utf-8")
+    assert read_spans(tmp_path / "a.csv").documents == read_spans("ls_redone.csv").documents
