@@ -213,11 +213,13 @@ def unify(values: Iterable, key: Callable, what: str, notes: list[str]) -> pd.Ca
     if column.categories.inferred_type == "integer":
         return column
     given = column.categories.tolist()
+    if (keys := [*map(key, given)]) == given and all(keys):
+        return column
     counts = np.bincount(column.codes + 1, minlength=len(given) + 1)[1:]
     names = [unescaped(name.strip()) if isinstance(name, str) else name for name in given]
     spellings = defaultdict(list)
-    for code, name in enumerate(given):
-        spellings[key(name)].append(code)
+    for code, found in enumerate(keys):
+        spellings[found].append(code)
     for code in spellings.pop("", ()):
         names[code] = None
     merged = []

@@ -30,6 +30,8 @@ def check_items(long: Long, request: Request) -> None:
         if not (is_headed or by_position or is_alone.any()):
             continue
         values = names.categorical(long.about[name])
+        if not is_alone.any() and _n_pairs(item, values.codes[table[ROW]]) == item.max() + 1:
+            continue  # the usual case: each item has one value
         values = names.renamed(values, map(names.exact_key, values.categories))
         other = values.codes.astype(int)[table[ROW].to_numpy(int)]
         if _n_pairs(other[other >= 0], who[other >= 0]) < cells.MOSTLY * len(other):
