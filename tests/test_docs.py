@@ -42,7 +42,7 @@ def test_readme_largest_gap():
     table = results.load("table3").query("features in @HEADLINE_FEATURES")
     table = table[~table["method"].isin(["Raykar", "MA-LR"])]
     gap = max((table[f"{p}_acc"] - table[f"paper_{p}_acc"]).abs().max() for p in PARTS)
-    assert f"Table 3 is within {gap:.2f} points" in PROSE
+    assert f"Four rows are within {gap:.2f} points" in PROSE
 
 
 def test_readme_finding():
