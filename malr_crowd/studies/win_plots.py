@@ -45,7 +45,7 @@ def _draw_leads(ax: Axes, leads: pd.DataFrame, y: np.ndarray) -> None:
     ax.scatter(leads["difference"][:-1], y[:-1], c=colours[:-1], s=14, zorder=3)
     ax.scatter(leads["difference"][-1:], y[-1:], c=colours[-1:], s=18, marker="D", zorder=3)
     ax.set_xlabel("Lead (points)")
-    ax.locator_params("x", nbins=4, steps=[1, 2, 5])
+    ax.set_xticks([-5, 0, 5])
 
 
 @styled

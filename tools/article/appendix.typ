@@ -18,11 +18,11 @@
   ([Scaling], [The UCI features are standardised, and the music features are not], [Their code]),
   ([Folds], [Ten, as in the original. We stratify them. Their code reads one fixed split], [Ours]),
   ([p(label)], [0.1, 0.2, 0.3, 0.5, 0.7 and 1], [Ours]),
-  ([Optimiser], [L-BFGS, run to convergence. Their code runs full BFGS for at most 500 steps, from random weights], [Ours]),
+  ([Optimiser], [L-BFGS as in the original, run to convergence. Their code runs full BFGS for at most 500 steps, from random weights], [Ours]),
   ([Raykar's model], [It starts from the vote's shares. A row with no counts is made flat. The simulations use no prior], [Ours]),
   ([Text], [The long stop list of Ranks NL, without "no", "not" and "make", and with "will". Porter's stemmer, raw counts and no scaling], [Our search]),
   ([Test sentences], [Those without answers, less 229 with non-ASCII bytes and six that a public copy lacks. That gives the original's 5,428], [Ours]),
-), words: 3, columns: (auto, 1fr, auto))[Settings, and where they come from.] <chosen>
+), words: 3, columns: (auto, 1fr, auto), placement: top)[Settings, and where they come from. "Their code" means notes on an unverified copy of it.] <chosen>
 
 = Slips in the original
 
@@ -37,7 +37,7 @@ None of these changes its idea. Equation and section numbers here are the origin
 
 = The rule for verdicts <rule>
 
-Where the original says "most" or "usually", a claim holds if over half of its comparisons support it. Where it says "can", one data set on which all do is enough. Where it says "similar" or "roughly the same", we allow a loss of one point.
+Where the original says "most" or "usually", a claim holds if over half of its comparisons support it. Where it says "can", one data set is enough, if all its comparisons support the claim. Where it says "similar" or "roughly the same", we allow a loss of one point.
 The comparisons share data and are not corrected for their number, so the counts describe the evidence and are no test.
 
 As first set, the rule asked for three quarters of every claim, on test accuracy alone. After seeing results we also counted train accuracy, as the original does, and allowed for "most" and "can". Both changes favour the original.
@@ -47,12 +47,12 @@ The verdict "unproven", the test of claim 3 as a trend, and claim 10 also came l
 
 = Other readings of the original <readings>
 
-We ran @table3 under every combination of five choices. They are the text recipe, standardising or not, a fixed or tuned $sigma$, the rule for ties, and one training row for each answer or for each item. We added the last choice after a trial showed that it matters.
+We ran @table3 under every combination of five choices. They are the text recipe (#n.counting.at(0) that use counts, and one with tf-idf weights), standardising or not, a fixed or tuned $sigma$, the rule for ties, and one training row for each answer or for each item. We added the last choice after a trial showed that it matters.
 That makes #n.readings.at(0) _readings_ on sentiment and #n.readings.at(1) on music. @curve shows them as a specification curve (Simonsohn et al. 2020). The readings share their test items, so they show which choices matter, and are no further proof.
 
 On sentiment, MA-LR is ahead of all four rivals in #n.first_of_all readings. Hiding the test sentences from the LSA, and changing nothing else, cuts its lead over Raykar's model with a prior to #n.hidden points.
 
-#picture("readings")[MA-LR's lead in test accuracy under each reading. In the curves, each dot is one reading, sorted by the lead, and the ring marks the one in @table3. Below each curve, one choice is changed and
+#picture("readings")[MA-LR's lead in test accuracy under each reading. In the curves, each dot is one reading, sorted by the lead, blue if it is positive, and the ring marks the one in @table3. Below each curve, one choice is changed and
   the rest are held. There the dot is the mean shift in the lead, and the line runs from the lowest shift to the highest. SVD is the decomposition behind LSA.
   "One row an item" counts each item once in training.] <curve>
 

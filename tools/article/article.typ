@@ -11,7 +11,7 @@
   abstract: [
     Labels from a crowd are cheap, but some of its members answer carelessly. Rodrigues, Pereira and Ribeiro (2013) learn a classifier
     from such labels with MA-LR, a model in which each answer is either reliable or a random guess. They report that it beats both a
-    majority vote and the richer model of Raykar and colleagues. We rebuilt their experiments, following the first author's code where it differs from the paper.
+    majority vote and the richer model of Raykar and colleagues. We rebuilt their experiments, following notes on a copy of the first author's code where it differs from the paper.
     Their accuracies on two real crowds replicate to within #n.gap percentage points, with one exception. One version of Raykar's model falls to chance in the original,
     and works here. On the music crowd that collapse was very probably a division of zero by zero, and not overfitting. The original's ranking is
     not established. On unseen items, and allowing for our many tests, MA-LR's only significant lead is over a plain majority vote, on one crowd. We therefore added eight more real
@@ -103,7 +103,7 @@ layer that learns each annotator's biases, and can hold a full matrix for each (
 We worked from the text of the accepted manuscript, without the images of its figures, and wrote all our code anew in Python. The original
 leaves out many settings, such as the penalty and the simulated error rates. We took those from notes on a public copy of the first author's
 2012 package, and searched over none of them. We could not confirm where that copy came from, and we did not find the code of the
-baselines. @settings lists every setting and its source.
+baselines. @settings lists the settings and their sources.
 
 == Data
 
@@ -127,7 +127,7 @@ film reviews (Pang and Lee 2005) are positive. There are 4,999 training sentence
 For music we have the authors' own 124 features, which they made with the Marsyas toolkit. We also rebuilt them with the librosa library,
 so that the work can be repeated from the audio. On a sample of 100 clips, the median rank correlation between ours and theirs is #n.audio_median (@audio).
 
-#picture("audio")[Our audio features against the authors', on the 100 clips that also guided one of our settings. Each of 31 measurements is
+#picture("audio")[Our audio features against the authors', on the 100 clips that also guided how we resample the audio. Each of 31 measurements is
   summarised in four ways over a clip. The MFCCs describe timbre, and chroma the strength of each note. Of the 124 features, #n.audio_close reach a rank correlation of 0.8 (dotted).] <audio>
 
 For sentiment, the original drops common words, counts the stems of the rest, and reduces the counts to 1,200 components by latent semantic
@@ -151,7 +151,7 @@ We also cross-validate on each real crowd's training items, with three repeats o
 == Simulated annotators
 
 @flips and @noise are our versions of the original's figures. We can compare them only with what its text says, which @claims does.
-Under label flips, MA-LR's test accuracy is above Raykar's in #n.ahead.at("shown, label flips") conditions (a data set and a p(label)). Under model noise it is above in #n.ahead.at("shown, model noise"). The data sets that the original omits are kinder to it (@omitted).
+Under label flips, MA-LR's test accuracy is above Raykar's in #n.ahead.at("shown, label flips") conditions (a data set and a p(label)). Under model noise it is above in #n.ahead.at("shown, model noise"). The panels that the original omits are kinder to it (@omitted).
 
 We added a line for a classifier that always names the commonest class. On Parkinsons it is right #n.parkinsons.at(0)% of the time, and #n.parkinsons.at(1)
 test accuracies lie below it. So that panel mostly ranks classifiers that nobody should use.
@@ -177,7 +177,7 @@ every cell is within #n.gap points of the original.
 )[Accuracy on the real crowds, in percent. Both versions of MA-LR stand beside the original's one row. Music uses the authors' features, and sentiment our recipe.] <table3>
 
 The order of the methods replicates less well. MA-LR is first in all four of the original's columns, and in #("none", "one", "two", "three", "all").at(n.first_in) of ours. On sentiment it stays below the original's
-values with all #n.counting.at(0) of our recipes that use plain counts. Its train accuracy runs from #n.counting.at(1), and its test accuracy from #n.counting.at(2).
+values with each of the #n.counting.at(0) recipes based on plain counts that we ran in full (@readings). Its train accuracy runs from #n.counting.at(1), and its test accuracy from #n.counting.at(2).
 We do not know why.
 
 == The baseline that collapsed <collapse>
@@ -196,7 +196,7 @@ On sentiment the evidence is weaker. The original's #sentiment.Raykar.paper_trai
 weights from which the authors' code starts. Today's version of its optimiser returns those weights unchanged when the loss is not a number. But any classifier that knows nothing would score about the same.
 
 Both accounts are inferences, since we have not seen the code of this baseline. They also need the optimiser to fail in two different ways, by spoiling the weights on music and by leaving them
-unchanged on sentiment. We cannot explain that, so we leave the sentiment case open. What we measured is that the model does not collapse once empty rows are handled.
+unchanged on sentiment. We cannot explain that. On music, 0/0 remains our best account of two exact matches. We leave the sentiment case open. What we measured is that the model does not collapse once empty rows are handled.
 
 == librosa in place of Marsyas
 
@@ -214,7 +214,7 @@ A claim _holds_ if three quarters of its comparisons support it, and holds _part
 Part of this rule was set after we saw the results, and @rule shows what that changes. @verdicts has the verdicts.
 
 #ruled(([Claim], [Support], [Contradict], [Open], [Verdict]), n.claims, columns: (1fr, auto, auto, auto, auto))[The original's claims, in our words, with the number of comparisons of each kind.
-  Claims 6 to 8 are about the real crowds, claim 9 is about computation, and the others are about the simulations. Except for claim 5, those use the panels of @flips and @noise alone. "Annotator-aware" means MA-LR and Raykar's model.] <verdicts>
+  Claims 6 to 8 are about the real crowds, claim 9 is about computation (9a assumes errors word by word), and the others are about the simulations. Except for claim 5, those use the panels of @flips and @noise alone. "Annotator-aware" means MA-LR and Raykar's model.] <verdicts>
 
 *Claim 1: both models beat the votes under most simulated conditions.* This holds. Most of the exceptions are on Annealing, whose classes are very uneven.
 
@@ -226,7 +226,7 @@ answers to few. It grows by #n.growth.Annealing on Annealing and by #n.growth.Io
 on how the starting vote is taken, which the original does not say. At p(label) = 0.2, that choice puts MA-LR's lead anywhere from #n.annealing points.
 Plain Raykar trails on Annealing even with every answer, so scarcity is not the only cause there.
 
-*Claim 4: MA-LR can equal Raykar's model even with many answers.* It can, on Annealing and Parkinsons. On the other four data sets of @flips and @noise it mostly loses. In the panels that the original omits, it does not (@omitted).
+*Claim 4: MA-LR can equal Raykar's model even with many answers.* It can, on Annealing and Parkinsons. On the other four data sets of @flips and @noise it mostly loses. In the panels that the original omits, it matches or beats Raykar's model (@omitted).
 
 *Claim 5: the panels that the original omits look like those it shows.* This holds partly (@omitted). The main difference favours MA-LR. In the omitted model-noise panels it is
 above Raykar's model in #n.ahead.at("omitted, model noise") conditions, against #n.ahead.at("shown, model noise") in @noise. So there is no sign that the original chose flattering panels.
@@ -238,20 +238,20 @@ and none over MVsoft is. @leads compares MA-LR with three rivals, in twelve test
   ([], over(2)[Sentiment], over(2)[Music], [Lead over], ..([Test set], [Cross-validated]) * 2), n.leads,
 )[MA-LR's lead on unseen items, in points, with 95% intervals. One star: significant when taken alone. Two stars: also after Holm's correction.] <leads>
 
-On sentiment there may be little to win. At this penalty, even gold labels give a test accuracy of only #n.sentiment_on_gold%. On music, both models do give much better labels for the training
+On sentiment, better labels need not help: at this penalty, training on gold gives a test accuracy of only #n.sentiment_on_gold%. On music, both models do give much better labels for the training
 items. Combining MA-LR's classifier with its trust in each answer labels #music.at(coded).consensus_acc% of them rightly, against the vote's #music.MVhard.consensus_acc%.
 
 *Claim 7: without a prior, Raykar's model falls to chance through overfitting.* This does not hold (@collapse). We varied the choices that the original leaves open (@readings).
 Under the worst of them, it still scores #n.raykar_worst.sentiment% on sentiment and #n.raykar_worst.music% on music. Chance is 50% and 10%.
 
 *Claim 8: MA-LR beats Raykar's model with a prior.* This is unproven. MA-LR is ahead in all four comparisons on unseen items, but never significantly (@leads).
-The test sets could reliably detect a lead of #n.detectable.sentiment points on sentiment, and of #n.detectable.music on music. The original's own lead on sentiment is just above that, so its exact features might give a significant one.
+The test sets could reliably detect a lead of #n.detectable.sentiment points on sentiment, and of #n.detectable.music on music. The original's own lead on sentiment is above #n.detectable.sentiment, so its exact features might give a significant one.
 
 The lead also depends on choices that the original leaves open (@readings). On music it becomes #n.music_lead.scaled if the features are standardised. It becomes #n.music_lead.by_item if each item counts once in training, and not once for each answer.
-The protocol of @wins changes both claims' results too. There MA-LR significantly beats MVsoft on music, and significantly loses to Raykar's model on sentiment.
+The protocol of @wins also changes the results for claims 6 and 8. There MA-LR significantly beats MVsoft on music, and significantly loses to Raykar's model on sentiment.
 
-*Claim 9: a hidden true label is intractable for structured outputs.* The original's example is the tagging of names in a sentence (9a). For that example the claim does not hold.
-If annotators err word by word, their answers only change the score of each tag. The standard forward–backward recursion, which moves along the sentence one word at a time, then gives the exact sum over all taggings. For #n.chain.length words and #n.chain.n_tags tags it needs #n.chain.forward_backward_terms terms. It
+*Claim 9: a hidden true label is intractable for structured outputs.* The original's example is the tagging of names in a sentence (9a). For that example the claim does not hold, provided that annotators err word by word.
+Their answers then only change the score of each tag. The standard forward–backward recursion, which moves along the sentence one word at a time, gives the exact sum over all taggings. For #n.chain.length words and #n.chain.n_tags tags it needs #n.chain.forward_backward_terms terms. It
 matched the sum over all sequences in #n.chain.n_cases small cases. We did not test the general statement (9b), and do not dispute it.
 
 *Claim 10: higher train accuracy usually brings higher test accuracy and lower RMSE.* This holds. The second part is nearly built in, because each annotator's accuracy is estimated from the classifier's training predictions.
@@ -275,7 +275,7 @@ count each item once, or run more rounds of EM. The crowds differ far more than 
 
 #ruled(([Mean lead over], [MA-LR], [MA-LR (as printed)]), n.mean_leads)[Mean leads over the ten crowds, in points, with 95% intervals.] <means>
 
-On average, and with standardised features, the penalty matters more than the method. Choosing $sigma$ for each crowd, in place of the authors' 2, moves the methods' mean accuracy by #n.tuning.
+On average, and with standardised features, the penalty may matter more than the method. Choosing $sigma$ for each crowd, in place of the authors' 2, moves the methods' mean accuracy by #n.tuning.
 
 == Does Raykar's model overfit?
 
@@ -297,7 +297,8 @@ The others guess, or prefer a favourite class of their own, or share a bias. Tho
 Against guessers, MA-LR beats MVsoft by #n.over_vote points (@map). It beats plain Raykar by up to #n.over_plain, most with many classes and few answers each. That is the original's argument, and it holds here.
 But with the add-one prior, Raykar's model is within #n.from_prior points of MA-LR on all these crowds.
 
-Against a shared bias, MA-LR mostly loses to Raykar's model. It trails plain Raykar by up to #n.mild_loss points if the bias is mild, and by #n.strong_loss if it is strong. One number cannot say _how_ someone errs. The original foresees this weakness, and we measure it.
+Against a shared bias, MA-LR mostly loses to Raykar's model. It trails plain Raykar by up to #n.mild_loss points if the bias is mild, and by #n.strong_loss if it is strong. With two classes and a strong bias, it trails MVsoft too. The original foresees this weakness: one number cannot say _how_ someone errs.
+The lack of a hidden true label may add to it, and we did not separate the two causes.
 
 Some of MA-LR's wins are the prior's doing. Take a strong bias, ten classes and five answers each. MA-LR's lead is #n.corner.at("Raykar, prior 1") over Raykar's model with the add-one prior, but #n.corner.at("Raykar, no prior") over the same
 model without it. A hundred made-up counts drown an annotator's five real ones.
@@ -320,7 +321,7 @@ Our study has five main limits.
 
 = Conclusion
 
-The original's accuracies replicate closely, except for the collapse of plain Raykar. On music that was very probably a division of zero by zero, and on sentiment we do not know. Its claim that MA-LR is better on real crowds is not established. On ten such crowds we found no average difference.
+The original's accuracies on its two real crowds replicate closely, except for the collapse of plain Raykar. On music that was very probably a division of zero by zero, and on sentiment we do not know. The original's claim that MA-LR is better on real crowds is not established. On ten such crowds we found no average difference.
 In simulations, MA-LR does well when bad annotators guess, as it assumes, and badly when they share a strong bias.
 
 In the accompanying software, `make reproduce` and `make supplement` recompute the results, and `make article` builds this report from them. Its notebooks show each step, including the two experiments of @collapse.

@@ -15,6 +15,7 @@ from tools.article.words import NAMES
 
 WIDTH = 6.5  # inches, of the text
 TITLES = {
+    "$K × K$ table": "$C_r$",
     "Spearman correlation with Marsyas": "Rank correlation",
     "Shift in the lead (points)": "Shift (points)",
     "Figure 1: the true label is latent": "Raykar's model",
