@@ -20,7 +20,7 @@ def check_items(long: Long, request: Request) -> None:
     if request.item or "annotator" not in table or ROW not in table or long.about.empty:
         return
     table = table[table["label"].notna() & (table[ROW] >= 0)]
-    who, item = (pd.factorize(table[name])[0] for name in ("annotator", "item"))
+    who, (item, items) = pd.factorize(table["annotator"])[0], pd.factorize(table["item"])
     n_files = table[FILE].nunique() if FILE in table else 1
     by_position = not long.named_by and n_files > 1
     is_alone = ~np.isin(who, who[_is_shared(item, who)])
@@ -30,7 +30,7 @@ def check_items(long: Long, request: Request) -> None:
         if not (is_headed or by_position or is_alone.any()):
             continue
         values = names.categorical(long.about[name])
-        if not is_alone.any() and _n_pairs(item, values.codes[table[ROW]]) == item.max() + 1:
+        if not is_alone.any() and _n_pairs(item, values.codes[table[ROW]]) == len(items):
             continue  # the usual case: each item has one value
         values = names.renamed(values, map(names.exact_key, values.categories))
         other = values.codes.astype(int)[table[ROW].to_numpy(int)]
