@@ -53,3 +53,11 @@ def test_no_figure_is_scaled_or_has_text_under_seven_points():
     for name, figure in figures().items():
         sizes = [text.get_fontsize() for text in figure.findobj(Text) if text.get_text()]
         assert figure.get_figwidth() == WIDTH and min(sizes) >= 7, name
+
+
+def test_no_figure_cuts_off_a_point_or_an_interval_at_its_side():
+    for name, figure in figures().items():
+        figure.draw_without_rendering()
+        for ax in (ax for ax in figure.axes if ax.axison and ax.has_data()):
+            left, right = sorted(ax.get_xlim())
+            assert left <= ax.dataLim.xmin and ax.dataLim.xmax <= right, (name, ax.get_title())
