@@ -35,7 +35,7 @@ def test_readme_table3():
 def test_readme_nineteen_crowds():
     crowds = pd.concat([results.load(f"crowd_{n}") for n in ("twelve", "seven")])
     ours, vote = crowds.query("constants == 'held out'")[["consensus_acc", "vote_acc"]].mean()
-    assert f"our model's labels are {ours:.1f}% right, and the plain vote's {vote:.1f}%" in PROSE
+    assert f"the right label {ours:.1f}% of the time, and a plain vote {vote:.1f}%" in PROSE
 
 
 def test_readme_largest_gap():
