@@ -25,10 +25,9 @@ def forest_figure(folds: pd.DataFrame) -> Figure:
 
     figure, (*axes, ceiling) = new_figure(1, len(FOREST_RIVALS) + 1, (8, 3.9), sharey=True)
     for ax, rival in zip(axes, FOREST_RIVALS, strict=True):
+        ax.sharex(axes[0])  # before drawing, or the limits would be the first panel's
         _draw_leads(ax, leads.loc[rival].loc[names], y)
-        ax.sharex(axes[0])
         ax.set_title(f"Over {rival}".replace(" (", "\n("), size=9)
-    axes[0].autoscale(axis="x")  # sharing had fixed the limits at the first panel's
     ceiling.hlines(y, accuracy[s.AUTHORS], accuracy[s.GOLD], color=GREY, linewidth=0.8)
     ceiling.plot(accuracy[s.AUTHORS], y, "o", color="black")
     ceiling.plot(accuracy[s.GOLD], y, "o", color="black", markerfacecolor="white")

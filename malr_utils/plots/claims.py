@@ -98,7 +98,6 @@ def specification_figure(leads: pd.DataFrame, shifts: pd.DataFrame, ringed: list
             curve.set_title(f"Over {rival}\nahead in {(lead > 0).sum()} of {len(lead)}", size=9)
             board.sharex(boards[0])
             _draw_shifts(board, own[rival].agg(["mean", "min", "max"]))
-        boards[0].autoscale(axis="x")  # sharing had fixed the limits at the first panel's
         curves[0].set_ylabel(f"{dataset.capitalize()}:\nlead (points)")
     figure.suptitle(
         "MA-LR's lead in test accuracy under each reading of the paper (ring: Table 3's)"
